@@ -24,7 +24,7 @@ type kernels struct {
 	adam    func(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
 
 	membrane func(list []int32, v, drive, exc, inh, until, adaptation []float32, m *membraneSettings, now float32, first int32) int
-	poisson  func(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) int
+	sample   func(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) int
 	gathers  []gatherKernel // by the number of panels
 }
 
@@ -35,7 +35,7 @@ var plain = kernels{
 	clip: clipGo, flush: flushGo, widen: widenGo, spread: spreadGo,
 	leaky: leakyGo, step: stepGo, sigmoid: sigmoidGo,
 	rmsprop: rmspropGo, adam: adamGo,
-	membrane: membraneGo, poisson: poissonGo, gathers: []gatherKernel{gatherGo},
+	membrane: membraneGo, sample: sampleGo, gathers: []gatherKernel{gatherGo},
 }
 
 // supported lists the sets that this processor runs, fastest first.
@@ -44,7 +44,7 @@ var (
 	active    = supported[0]
 )
 
-// Kernel names the set of kernels in use: "avx512", "avx2" or "go". Sets round
+// Kernel names the set of kernels in use: "avx512", "avx2", "neon" or "go". Sets round
 // differently, so runs agree bit for bit only under the same one. The setting
 // GODEBUG=cpu.avx512f=off selects AVX2 on a processor that has both.
 func Kernel() string { return active.name }

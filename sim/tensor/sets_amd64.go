@@ -21,23 +21,23 @@ var setAVX2 = kernels{
 		gather5AVX2,
 		gather6AVX2,
 	},
-	adam:     adamAVX2,
+	scale:    scaleAVX2,
 	axpy:     axpyAVX2,
-	clip:     clipAVX2,
-	dot:      dotAVX2,
-	flush:    flushAVX2,
-	leaky:    leakyAVX2,
-	membrane: membraneAVX2,
 	mix:      mixAVX2,
 	multiply: multiplyAVX2,
-	poisson:  poissonAVX2,
-	rmsprop:  rmspropAVX2,
-	scale:    scaleAVX2,
-	sigmoid:  sigmoidAVX2,
-	spread:   spreadAVX2,
-	step:     stepAVX2,
+	dot:      dotAVX2,
 	sum:      sumAVX2,
+	clip:     clipAVX2,
+	flush:    flushAVX2,
 	widen:    widenAVX2,
+	spread:   spreadAVX2,
+	leaky:    leakyAVX2,
+	sigmoid:  sigmoidAVX2,
+	step:     stepAVX2,
+	rmsprop:  rmspropAVX2,
+	adam:     adamAVX2,
+	membrane: membraneAVX2,
+	sample:   sampleAVX2,
 }
 
 var setAVX512 = kernels{
@@ -69,21 +69,279 @@ var setAVX512 = kernels{
 		gather15AVX512,
 		gather16AVX512,
 	},
-	adam:     adamAVX512,
+	scale:    scaleAVX512,
 	axpy:     axpyAVX512,
-	clip:     clipAVX512,
-	dot:      dotAVX512,
-	flush:    flushAVX512,
-	leaky:    leakyAVX512,
-	membrane: membraneAVX512,
 	mix:      mixAVX512,
 	multiply: multiplyAVX512,
-	poisson:  poissonAVX512,
-	rmsprop:  rmspropAVX512,
-	scale:    scaleAVX512,
-	sigmoid:  sigmoidAVX512,
-	spread:   spreadAVX512,
-	step:     stepAVX512,
+	dot:      dotAVX512,
 	sum:      sumAVX512,
+	clip:     clipAVX512,
+	flush:    flushAVX512,
 	widen:    widenAVX512,
+	spread:   spreadAVX512,
+	leaky:    leakyAVX512,
+	sigmoid:  sigmoidAVX512,
+	step:     stepAVX512,
+	rmsprop:  rmspropAVX512,
+	adam:     adamAVX512,
+	membrane: membraneAVX512,
+	sample:   sampleAVX512,
 }
+
+//go:noescape
+func tile1x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile2x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile3x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile4x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile5x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile6x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func gather1AVX2(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather2AVX2(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather3AVX2(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather4AVX2(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather5AVX2(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather6AVX2(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func scaleAVX2(dst, x []float32, a float32)
+
+//go:noescape
+func axpyAVX2(dst, x []float32, a float32)
+
+//go:noescape
+func mixAVX2(dst, x, y, z []float32, a, b, c float32)
+
+//go:noescape
+func multiplyAVX2(dst, x []float32)
+
+//go:noescape
+func dotAVX2(x, y []float32) float32
+
+//go:noescape
+func sumAVX2(x []float32) float32
+
+//go:noescape
+func clipAVX2(dst []float32, low, high float32)
+
+//go:noescape
+func flushAVX2(dst []float32)
+
+//go:noescape
+func widenAVX2(dst []float32, bytes []uint8)
+
+//go:noescape
+func spreadAVX2(dst, x []float32, panel int, a float32, add bool)
+
+//go:noescape
+func leakyAVX2(dst, old, u []float32, keep, above, below float32)
+
+//go:noescape
+func sigmoidAVX2(dst, u []float32)
+
+//go:noescape
+func stepAVX2(dst, u []float32, above, below float32)
+
+//go:noescape
+func rmspropAVX2(w, g, v []float32, rate, epsilon, vGain float32)
+
+//go:noescape
+func adamAVX2(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
+
+//go:noescape
+func membraneAVX2(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32) int
+
+//go:noescape
+func sampleAVX2(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) int
+
+//go:noescape
+func tile1x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile1x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile1x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile1x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile2x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile2x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile2x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile2x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile3x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile3x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile3x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile3x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile4x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile4x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile4x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile4x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile5x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile5x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile5x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile5x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile6x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile6x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile6x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func tile6x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+
+//go:noescape
+func gather1AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather2AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather3AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather4AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather5AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather6AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather7AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather8AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather9AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather10AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather11AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather12AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather13AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather14AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather15AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func gather16AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
+
+//go:noescape
+func scaleAVX512(dst, x []float32, a float32)
+
+//go:noescape
+func axpyAVX512(dst, x []float32, a float32)
+
+//go:noescape
+func mixAVX512(dst, x, y, z []float32, a, b, c float32)
+
+//go:noescape
+func multiplyAVX512(dst, x []float32)
+
+//go:noescape
+func dotAVX512(x, y []float32) float32
+
+//go:noescape
+func sumAVX512(x []float32) float32
+
+//go:noescape
+func clipAVX512(dst []float32, low, high float32)
+
+//go:noescape
+func flushAVX512(dst []float32)
+
+//go:noescape
+func widenAVX512(dst []float32, bytes []uint8)
+
+//go:noescape
+func spreadAVX512(dst, x []float32, panel int, a float32, add bool)
+
+//go:noescape
+func leakyAVX512(dst, old, u []float32, keep, above, below float32)
+
+//go:noescape
+func sigmoidAVX512(dst, u []float32)
+
+//go:noescape
+func stepAVX512(dst, u []float32, above, below float32)
+
+//go:noescape
+func rmspropAVX512(w, g, v []float32, rate, epsilon, vGain float32)
+
+//go:noescape
+func adamAVX512(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
+
+//go:noescape
+func membraneAVX512(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32) int
+
+//go:noescape
+func sampleAVX512(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) int

@@ -82,7 +82,7 @@ func TestPoissonIsTheSameUnderEverySetAndSplit(t *testing.T) {
 		n, key := rapid.IntRange(1, 70).Draw(t, "n"), rng.Uint64()
 		p, cut := NewPoisson(rapid.Float64Range(0, 5).Draw(t, "mean")), rng.IntN(n)
 		want, wantList := make([]float32, n), make([]int32, n)
-		wantList = wantList[:poissonGo(wantList, want, p.limits, uint32(key), uint32(key>>32), 0)]
+		wantList = wantList[:sampleGo(wantList, want, p.limits, uint32(key), uint32(key>>32), 0)]
 		got, head, tail := make([]float32, n), make([]int32, cut), make([]int32, n-cut)
 		list := slices.Concat(head[:p.Draw(head, got[:cut], key, 0)], tail[:p.Draw(tail, got[cut:], key, cut)])
 		if !slices.Equal(got, want) || !slices.Equal(list, wantList) {

@@ -1,106 +1,51 @@
 package main
 
-import (
-	"strconv"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-// stream emits a kernel that walks equally long slices, a line at a time.
+// stream describes a kernel that walks equally long slices, a line at a time.
 type stream struct {
-	isa
-	index  reg.GPVirtual // of the current line's first value
-	count  reg.Register
-	part   int // the vector of the line that is being emitted
-	mask   Op  // the lanes that exist, in the last line only
-	labels int // made so far, to keep their names apart
+	*kernel
+	index register // of the current line's first value
+	count register
+	part  int      // the vector of the line that is being emitted
+	limit register // the lanes that exist, in the last line only
 }
 
-// begin starts a kernel that walks as many values as the slice named by
-// length holds.
+// begin starts a kernel that walks as many values as the slice named by length holds.
 func begin(set isa, name, signature, length string) *stream {
-	TEXT(name+set.name, NOSPLIT, signature)
-	Pragma("noescape")
-	return &stream{isa: set, index: GP64(), count: Load(Param(length).Len(), GP64())}
+	k := newKernel(set, name, signature)
+	return &stream{kernel: k, index: k.fresh(word, instruction{op: clearWord}), count: k.length(length)}
 }
 
 // slice returns the current place in a slice parameter.
-func (s *stream) slice(name string) Mem {
-	return Mem{Base: Load(Param(name).Base(), GP64()), Index: s.index, Scale: 4}
+func (s *stream) slice(name string) place { return place{base: s.base(name), index: s.index, scale: 4} }
+
+func (s *stream) load(from place) register {
+	return s.fresh(vector, instruction{op: load, at: from.plus(4 * s.lanes * s.part), limit: s.limit})
 }
 
-// scalar returns a 32-bit parameter in every lane.
-func (s *stream) scalar(name string) reg.VecVirtual {
-	place, err := Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return s.broadcast(place.Addr)
+func (s *stream) store(v register, to place) {
+	s.emit(instruction{op: store, from: []register{v}, at: to.plus(4 * s.lanes * s.part), limit: s.limit})
 }
 
-func (s *stream) load(from Mem) reg.VecVirtual {
-	v := s.vector()
-	s.read(from.Offset(4*s.lanes*s.part), s.mask, v)
-	return v
-}
-
-func (s *stream) store(v reg.VecVirtual, to Mem) {
-	s.write(v, s.mask, to.Offset(4*s.lanes*s.part))
-}
-
-// label returns a name that the kernel has not used yet.
-func (s *stream) label(stem string) string {
-	s.labels++
-	return stem + strconv.Itoa(s.labels)
-}
-
-// lastPart reports whether the vector being emitted ends its line.
-func (s *stream) lastPart() bool { return s.part == s.parts()-1 }
-
-// each emits body for every whole line, then masked for the remainder.
-func (s *stream) each(body func()) {
-	XORL(s.index.As32(), s.index.As32())
-	s.rest(body)
-}
-
-// rest is each, from the current index on.
-func (s *stream) rest(body func()) {
-	s.groups("line", 1, func() {
+// each emits body for every whole line that remains, then limited for the rest.
+func (s *stream) each(body func()) *kernel {
+	s.groups(1, body)
+	s.set(s.count, subWord, s.index)
+	s.unlessZero(s.count, func() {
 		for s.part = range s.parts() {
+			s.limit = s.within(s.count, s.part)
 			body()
 		}
 	})
-	SUBQ(s.index, s.count)
-	JZ(LabelRef("done"))
-	for s.part = range s.parts() {
-		s.mask = s.first(s.count, s.part)
-		body()
-	}
-	Label("done")
+	return s.kernel
 }
 
-// groups emits a loop that runs body while that many whole lines remain.
-func (s *stream) groups(label string, lines int, body func()) {
-	last := GP64()
-	LEAQ(Mem{Base: s.count, Disp: -lines * line}, last)
-	JMP(LabelRef(label + "_test"))
-	Label(label)
-	body()
-	ADDQ(U32(lines*line), s.index)
-	Label(label + "_test")
-	CMPQ(s.index, last)
-	JLE(LabelRef(label))
-}
-
-// run emits each(body) as the whole of a kernel that returns nothing.
-func (s *stream) run(body func()) {
-	s.each(body)
-	finish()
-}
-
-func finish() {
-	VZEROUPPER()
-	RET()
+// groups emits a loop that runs body on each vector of that many lines, while so many remain.
+func (s *stream) groups(lines int, body func()) *kernel {
+	s.while(s.index, s.pointer(place{base: s.count, offset: 1 - lines*line}), func() {
+		for s.part = range lines * s.parts() {
+			body()
+		}
+		s.point(s.index, place{base: s.index, offset: lines * line})
+	})
+	return s.kernel
 }

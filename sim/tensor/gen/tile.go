@@ -1,13 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"strings"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "fmt"
 
 const (
 	tileRows = 6
@@ -15,120 +8,77 @@ const (
 	ahead = 12
 )
 
-// tiles emits the product kernel for every tile shape up to the largest that
-// fits the registers, and returns their table as Go source.
-func tiles(set isa) string {
-	var table strings.Builder
-	for rows := 1; rows <= tileRows; rows++ {
-		var names []string
-		for panels := 1; panels <= set.panels; panels++ {
-			name := fmt.Sprintf("tile%dx%d%s", rows, panels, set.name)
-			tile(set, name, rows, panels)
-			names = append(names, name)
-		}
-		fmt.Fprintf(&table, "{%s},\n", strings.Join(names, ", "))
-	}
-	return "[tileRows][tilePanels]tileKernel{\n" + table.String() + "}"
-}
-
-// strided addresses up to six places, a fixed number of bytes apart.
-type strided struct{ base, stride, thrice reg.Register }
-
-func newStrided(base reg.Register, stride string) strided {
-	s := strided{base, bytesOf(stride), GP64()}
-	LEAQ(Mem{Base: s.stride, Index: s.stride, Scale: 2}, s.thrice)
-	return s
-}
-
-// at addresses place 0 to 4.
-func (s strided) at(place int) Mem {
-	switch place {
-	case 0:
-		return Mem{Base: s.base}
-	case 3:
-		return Mem{Base: s.base, Index: s.thrice, Scale: 1}
-	}
-	return Mem{Base: s.base, Index: s.stride, Scale: uint8(place)}
-}
-
-// bytesOf loads a parameter that counts float32 values, as bytes.
-func bytesOf(name string) reg.Register {
-	r := Load(Param(name), GP64())
-	SHLQ(U8(2), r)
-	return r
-}
-
-// tile emits c (+)= a·b for one tile, which stays in registers throughout.
+// tile computes c (+)= a·b for one tile, which stays in registers throughout.
 // See tileKernel in package tensor for the parameters.
-func tile(set isa, name string, rows, panels int) {
-	TEXT(name, NOSPLIT, "func(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)")
-	Pragma("noescape")
-	sums := make([][]reg.VecVirtual, rows)
+func tile(set isa, rows, panels int) *kernel {
+	k := newKernel(set, fmt.Sprintf("tile%dx%d", rows, panels), "func(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)")
+	sums := make([][]register, rows)
 	for r := range sums {
-		for range panels * set.parts() {
-			sums[r] = append(sums[r], set.zero())
+		sums[r] = k.zeros(panels * set.parts())
+	}
+	k.unlessZero(k.integer("add"), func() {
+		k.eachSum(sums, func(sum register) instruction { return instruction{op: load, to: sum} })
+	})
+	k.accumulate(sums)
+	k.eachSum(sums, func(sum register) instruction { return instruction{op: store, from: []register{sum}} })
+	return k
+}
+
+// strided returns that many places, at most six, from the start of a slice and
+// a parameter apart. They share their base.
+func (k *kernel) strided(slice, distance string, n int) []place {
+	base, stride := k.base(slice), k.bytesOf(distance)
+	places := []place{{base: base}}
+	for i := 1; i < n; i++ {
+		if i == 3 || i == 5 {
+			places = append(places, place{base: base, index: k.pointer(place{base: stride, index: stride, scale: i - 1}), scale: 1})
+		} else {
+			places = append(places, place{base: base, index: stride, scale: i})
 		}
 	}
-	add := Load(Param("add"), GP8())
-	TESTB(add, add)
-	JZ(LabelRef("start"))
-	eachSum(set, sums, func(sum reg.VecVirtual, mask Op, c Mem) { set.read(c, mask, sum) })
-	Label("start")
-	accumulate(set, sums)
-	eachSum(set, sums, set.write)
-	finish()
+	return places
 }
 
 // accumulate emits the loop over the shared dimension.
-func accumulate(set isa, sums [][]reg.VecVirtual) {
-	a := newStrided(Load(Param("a").Base(), GP64()), "aRow")
-	b := newStrided(Load(Param("b").Base(), GP64()), "bPanel")
-	aStep, steps := bytesOf("aStep"), Load(Param("steps"), GP64())
-	TESTQ(steps, steps)
-	JZ(LabelRef("summed"))
-	fifth := GP64()
-	LEAQ(Mem{Base: a.stride, Index: a.stride, Scale: 4}, fifth)
-	Label("step")
-	columns := make([]reg.VecVirtual, len(sums[0]))
-	for v := range columns {
-		columns[v] = set.vector()
-		place := b.at(v / set.parts())
-		VMOVUPS(place.Offset(4*set.lanes*(v%set.parts())), columns[v])
-		if v%set.parts() == 0 {
-			PREFETCHT0(place.Offset(4 * line * ahead))
+func (k *kernel) accumulate(sums [][]register) {
+	a, b := k.strided("a", "aRow", len(sums)), k.strided("b", "bPanel", len(sums[0])/k.parts())
+	aStep, end := k.bytesOf("aStep"), k.integer("steps")
+	k.emit(instruction{op: scaleWord, to: end, number: 6})
+	k.point(end, place{base: end, index: b[0].base, scale: 1})
+	k.while(b[0].base, end, func() {
+		var columns []register
+		for _, panel := range b {
+			for part := range k.parts() {
+				columns = append(columns, k.fetch(load, panel.plus(4*k.lanes*part)))
+			}
+			k.emit(instruction{op: prefetch, at: panel.plus(4 * line * ahead)})
 		}
-	}
-	PREFETCHT0(Mem{Base: a.base, Index: aStep, Scale: 8})
-	for r, row := range sums {
-		place := Mem{Base: a.base, Index: fifth, Scale: 1}
-		if r < 5 {
-			place = a.at(r)
+		k.emit(instruction{op: prefetch, at: place{base: a[0].base, index: aStep, scale: 8}})
+		for r, row := range sums {
+			value := k.fetch(broadcast, a[r])
+			for v, sum := range row {
+				k.plusTimes(sum, columns[v], value)
+			}
 		}
-		value := set.broadcast(place)
-		for v, sum := range row {
-			VFMADD231PS(columns[v], value, sum)
-		}
-	}
-	ADDQ(aStep, a.base)
-	ADDQ(U8(4*line), b.base)
-	DECQ(steps)
-	JNZ(LabelRef("step"))
-	Label("summed")
+		k.point(a[0].base, place{base: a[0].base, index: aStep, scale: 1})
+		k.point(b[0].base, b[0].plus(4*line))
+	})
 }
 
-// eachSum visits every vector of the tile with its place in c. Those of the
-// last panel come with a mask.
-func eachSum(set isa, sums [][]reg.VecVirtual, visit func(sum reg.VecVirtual, mask Op, c Mem)) {
-	c := newStrided(Load(Param("c").Base(), GP64()), "cPanel")
-	cRow, last := bytesOf("cRow"), Load(Param("last"), GP64())
-	masks := make([]Op, len(sums[0]))
-	for part := range set.parts() {
-		masks[len(masks)-set.parts()+part] = set.first(last, part)
+// eachSum emits an access to c for every vector of the tile. Those of the last
+// panel are limited.
+func (k *kernel) eachSum(sums [][]register, access func(sum register) instruction) {
+	width := len(sums[0])
+	c, cRow, last, limits := k.strided("c", "cPanel", width/k.parts()), k.bytesOf("cRow"), k.integer("last"), make([]register, width)
+	for part := range k.parts() {
+		limits[width-k.parts()+part] = k.within(last, part)
 	}
 	for _, row := range sums {
 		for v, sum := range row {
-			visit(sum, masks[v], c.at(v/set.parts()).Offset(4*set.lanes*(v%set.parts())))
+			i := access(sum)
+			i.at, i.limit = c[v/k.parts()].plus(4*k.lanes*(v%k.parts())), limits[v]
+			k.emit(i)
 		}
-		ADDQ(cRow, c.base)
+		k.point(c[0].base, place{base: c[0].base, index: cRow, scale: 1})
 	}
 }
