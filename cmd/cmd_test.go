@@ -160,3 +160,9 @@ func TestListShowAndCheck(t *testing.T) {
 	checked, _ := etasim(t, 0, "check", "mnist")
 	contains(t, checked, `[projection."layer2.backward"]`+"\nfrom = \"label\"", "19, 23, 27")
 }
+
+func TestAMistypedLabelIsPointedOut(t *testing.T) {
+	table := testkit.File(t, "trees.csv", "label,height\noak.,1\n"+strings.Repeat("oak,1\nash,2\n", 10))
+	_, summary := run(t, "mnist", "data.kind=csv", "data.path="+table, "network.layers=[8]", "analysis.enabled=false")
+	contains(t, strings.Join(summary.Warnings, "\n"), `["oak."]`, "mistyped")
+}

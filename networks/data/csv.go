@@ -93,7 +93,10 @@ func (c *CSV) read(path string, features []string) (*sheet, error) {
 		columns[i] = r.Column(name)
 	}
 	s.readRows(r, label, columns)
-	if err := r.Close(); err != nil || len(s.labels) > 0 {
+	switch err := r.Close(); {
+	case err != nil && len(s.labels) == 1:
+		return nil, fmt.Errorf("%w; `ignore` leaves out a column that is no feature", err)
+	case err != nil || len(s.labels) > 0:
 		return s, err
 	}
 	return nil, fmt.Errorf("%s has no rows under its header", path)

@@ -41,6 +41,22 @@ func (s *Set) Bytes() int64 {
 	return s.Train.file.array.Bytes + s.Test.file.array.Bytes
 }
 
+// LoneClasses returns the names of the classes that have just one row, as a mistyped label has.
+func (s *Set) LoneClasses() (names []string) {
+	rows := make([]int, s.Classes)
+	for _, f := range slices.Compact([]*file{s.Train.file, s.Test.file}) {
+		for _, label := range f.labels {
+			rows[label]++
+		}
+	}
+	for class, name := range s.ClassNames {
+		if rows[class] == 1 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Hashes returns the SHA-256 of the stimuli and labels of the training and the
 // test file. The set must be loaded.
 func (s *Set) Hashes() (train, test string) { return s.Train.file.hash, s.Test.file.hash }
