@@ -1,9 +1,9 @@
 package analysis
 
 import (
-	"errors"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/etasim/etasim/sim/tensor"
@@ -25,7 +25,9 @@ type components struct {
 	// Set by solve.
 	axes      *tensor.Panels // [neuron, component]
 	centre    []float32      // the mean, on those axes
-	variances []float64      // of all components, descending
+	variances []float64      // along those axes, descending
+	// The sum of the variances of all components, and that of their squares.
+	total, squares float64
 }
 
 func newComponents(size, maxRows int) *components {
@@ -55,24 +57,22 @@ func (c *components) add(pool *tensor.Pool, x *tensor.Matrix, rows int) {
 }
 
 func (c *components) solve() error {
-	covariance := mat.NewSymDense(c.size, nil)
+	covariance := mat.NewDense(c.size, c.size, nil)
 	for i := range c.size {
-		for j := i; j < c.size; j++ {
-			covariance.SetSym(i, j, (float64(c.products.Data[c.products.Index(i, j)])-c.sums[i]*c.sums[j]/c.count)/c.count)
+		row := covariance.RawRowView(i)
+		for j := range row {
+			row[j] = (float64(c.products.Data[c.products.Index(i, j)]) - c.sums[i]*c.sums[j]/c.count) / c.count
 		}
+		c.total, c.squares = c.total+row[i], c.squares+floats.Dot(row, row)
 	}
-	var eigen mat.EigenSym
-	var vectors mat.Dense
-	if !eigen.Factorize(covariance, true) {
-		return errors.New("the principal components did not converge")
+	kept := min(c.size, maxComponents)
+	variances, vectors, err := leading(covariance, kept)
+	if err != nil {
+		return err
 	}
-	eigen.VectorsTo(&vectors)
-	ascending, kept := eigen.Values(nil), min(c.size, maxComponents)
-	c.axes, c.centre = tensor.NewPanels(c.size, kept), make([]float32, kept)
-	for k := range c.size {
-		c.variances = append(c.variances, max(ascending[c.size-1-k], 0))
-		for i := 0; k < kept && i < c.size; i++ {
-			weight := vectors.At(i, c.size-1-k)
+	c.variances, c.axes, c.centre = variances, tensor.NewPanels(c.size, kept), make([]float32, kept)
+	for k := range kept {
+		for i, weight := range vectors.RawRowView(k) {
 			c.axes.Data[c.axes.Index(i, k)] = float32(weight)
 			c.centre[k] += float32(weight * (float64(c.origin[i]) + c.sums[i]/c.count))
 		}
@@ -92,9 +92,5 @@ func (c *components) project(pool *tensor.Pool, scores, x *tensor.Matrix) {
 
 // dimensions returns the participation ratio, (Σλ)²/Σλ².
 func (c *components) dimensions() float64 {
-	sum, squares := 0.0, 0.0
-	for _, variance := range c.variances {
-		sum, squares = sum+variance, squares+variance*variance
-	}
-	return sum * sum / max(squares, math.SmallestNonzeroFloat64)
+	return c.total * c.total / max(c.squares, math.SmallestNonzeroFloat64)
 }

@@ -168,7 +168,7 @@ func (l *latent) rows(s *session) (paths []Path, windows []Window) {
 	}
 	for first, curve := range l.windows {
 		i := curve.Over(0, 1)
-		windows = append(windows, Window{l.layer.Name, first + 1, floats.Sum(l.variances[first:first+window]) / floats.Sum(l.variances), i.Mean, i.Low, i.High})
+		windows = append(windows, Window{l.layer.Name, first + 1, floats.Sum(l.variances[first:first+window]) / l.total, i.Mean, i.Low, i.High})
 	}
 	return paths, windows
 }
