@@ -77,7 +77,7 @@ func (c *cells) start(key sim.Key) {
 func (c *cells) step(b *sim.Block) int {
 	state := tensor.Cells{
 		Voltage: b.Of(&c.voltage), Drive: b.Drive, Exc: b.Of(&c.exc), Inh: b.Of(&c.inh),
-		Until: b.Of(&c.until), Adaptation: b.Of(&c.adaptation),
+		Until: b.Of(&c.until), Adaptation: b.Of(&c.adaptation), Quiet: b.Quiet,
 	}
 	clock := c.UpdateNumber() % clockSpan
 	if clock%sim.FlushEvery == 0 {

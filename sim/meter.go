@@ -9,6 +9,7 @@ type Meter struct {
 	Subject string // the population, projection or channel that it concerns
 	At      string // for a channel, the population that it reaches
 	Reading
+	engine *Engine
 	// Threads count on separate cache lines, which RunTo adds up as it returns.
 	tallies [8]struct {
 		atomic.Int64
@@ -24,7 +25,7 @@ type Reading struct {
 
 // Meter declares a meter.
 func (c *Component) Meter(name, subject string) *Meter {
-	m := &Meter{Name: name, Subject: subject}
+	m := &Meter{Name: name, Subject: subject, engine: c.Engine}
 	Value(c, name+" sum", &m.Sum, WholeRun)
 	Value(c, name+" count", &m.Count, WholeRun)
 	c.meters = append(c.meters, m)
@@ -37,6 +38,10 @@ func (e *Engine) Meters() []*Meter { return e.meters }
 // Tally adds to the sum from a loop on the pool, which is at the given one of
 // so many items.
 func (m *Meter) Tally(item, items, amount int) {
+	if m.engine.Pool.Alone() {
+		m.Sum += float64(amount)
+		return
+	}
 	m.tallies[item*len(m.tallies)/items].Add(int64(amount))
 }
 

@@ -70,6 +70,9 @@ type Block struct {
 	// With Repeats, they also set Counts.
 	Spikes []int32
 	Counts []float32
+	// Quiet is set if hardly any fired in the block before, as a hint for speed.
+	Quiet      bool
+	lastSpikes int
 }
 
 // Of returns the block's part of a matrix, or nil if that was never declared.

@@ -99,10 +99,11 @@ func (p *Population) declareSpikes(c *Component, f *Frame, life Lifetime) {
 
 // Frame returns a frame by its number.
 func (o *output) Frame(number int64) *Frame {
-	if len(o.frames) == 2 {
-		return &o.frames[number&1]
+	n := int64(len(o.frames))
+	if n&(n-1) == 0 {
+		return &o.frames[number&(n-1)]
 	}
-	return &o.frames[number%int64(len(o.frames))]
+	return &o.frames[number%n]
 }
 
 // Latest returns the newest frame.
@@ -110,7 +111,9 @@ func (o *output) Latest() *Frame { return o.Frame(o.latest) }
 
 // At returns the number of the frame that held at the start of a tick.
 func (p *Population) At(tick Tick) int64 {
-	if !p.IsInput() {
+	if !p.IsInput() && p.Period == 1 {
+		return min(p.latest, int64(max(tick, 0)))
+	} else if !p.IsInput() {
 		return min(p.latest, int64(max(tick, 0)/p.Period))
 	}
 	number := p.latest

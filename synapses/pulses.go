@@ -5,6 +5,9 @@ import (
 	"github.com/etasim/etasim/sim/tensor"
 )
 
+// ahead is how many spikes early a row of synapses is asked for.
+const ahead = 2
+
 // pulses delivers spikes into the target's port. It implements [sim.Pulses].
 type pulses struct {
 	*sim.Projection
@@ -47,7 +50,11 @@ func (d *pulses) Add(b *sim.Block, segment, rows int) {
 			continue
 		}
 		for from := range f.Spikes.Segments {
-			for _, pre := range f.Spikes.List(b.Row, from) {
+			list := f.Spikes.List(b.Row, from)
+			for i, pre := range list {
+				if i+ahead < len(list) {
+					d.Sparse.Prefetch(int(list[i+ahead]), segment)
+				}
 				count := float32(1)
 				if d.Source.Spiking.Repeats {
 					count = f.Counts.At(b.Row, int(pre))

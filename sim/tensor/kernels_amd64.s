@@ -2558,9 +2558,9 @@ skip67:
 	VZEROUPPER
 	RET
 
-// func membraneAVX2(list []int32, v []float32, drive []float32, exc []float32, inh []float32, until []float32, adaptation []float32, m *[10]float32, now float32, first int32) int
+// func membraneAVX2(list []int32, v []float32, drive []float32, exc []float32, inh []float32, until []float32, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
 // Requires: AVX, AVX2, FMA3, POPCNT
-TEXT ·membraneAVX2(SB), NOSPLIT, $0-192
+TEXT ·membraneAVX2(SB), NOSPLIT, $8-200
 	XORQ         AX, AX
 	MOVQ         v_len+32(FP), CX
 	MOVQ         v_base+24(FP), DX
@@ -2571,34 +2571,36 @@ TEXT ·membraneAVX2(SB), NOSPLIT, $0-192
 	MOVQ         inh_base+96(FP), R9
 	MOVQ         m+168(FP), R10
 	VBROADCASTSS now+176(FP), Y0
-	VXORPS       Y1, Y1, Y1
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X1
+	VBROADCASTSS X1, Y1
 	MOVQ         list_base+0(FP), R11
 	XORQ         R12, R12
 	VBROADCASTSS first+180(FP), Y2
 	VMOVUPS      laneNumbers<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	MOVL         $0x00000008, R13
-	VMOVD        R13, X3
-	VBROADCASTSS X3, Y3
-	LEAQ         -15(CX), R13
-	CMPQ         AX, R13
+	MOVBQZX      dense+184(FP), R13
+	LEAQ         -15(CX), R14
+	CMPQ         AX, R14
 	JGE          done18
 
 again18:
-	VMOVUPS      (DX)(AX*4), Y4
+	VMOVUPS      (DX)(AX*4), Y3
+	VBROADCASTSS 32(R10), Y4
+	VMOVAPS      Y4, Y4
 	VBROADCASTSS 4(R10), Y5
 	VMOVAPS      Y5, Y5
 	VBROADCASTSS (R10), Y6
-	VFMADD231PS  Y6, Y4, Y5
+	VFMADD231PS  Y6, Y3, Y5
 	TESTQ        BX, BX
-	JEQ          skip25
+	JEQ          skip27
 	VMOVUPS      (BX)(AX*4), Y6
 	VBROADCASTSS 8(R10), Y7
 	VFMADD231PS  Y7, Y6, Y5
 
-skip25:
+skip27:
 	TESTQ        R8, R8
-	JEQ          skip30
+	JEQ          skip32
 	VMOVUPS      (R8)(AX*4), Y6
 	VBROADCASTSS 12(R10), Y7
 	VFMADD231PS  Y7, Y6, Y5
@@ -2606,9 +2608,9 @@ skip25:
 	VMULPS       Y7, Y6, Y6
 	VMOVUPS      Y6, (R8)(AX*4)
 
-skip30:
+skip32:
 	TESTQ        R9, R9
-	JEQ          skip38
+	JEQ          skip40
 	VMOVUPS      (R9)(AX*4), Y6
 	VBROADCASTSS 20(R10), Y7
 	VFMADD231PS  Y7, Y6, Y5
@@ -2616,54 +2618,62 @@ skip30:
 	VMULPS       Y7, Y6, Y6
 	VMOVUPS      Y6, (R9)(AX*4)
 
-skip38:
-	VADDPS       Y5, Y4, Y5
+skip40:
+	VADDPS       Y5, Y3, Y5
 	VBROADCASTSS 28(R10), Y6
 	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS 32(R10), Y6
-	VSUBPS       Y6, Y5, Y6
 	TESTQ        DI, DI
 	JEQ          skip51
-	VMOVUPS      (DI)(AX*4), Y7
-	VBROADCASTSS 36(R10), Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      Y7, (DI)(AX*4)
-	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      (DI)(AX*4), Y6
+	VBROADCASTSS 36(R10), Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      Y6, (DI)(AX*4)
+	VADDPS       Y6, Y4, Y4
 
 skip51:
 	TESTQ     SI, SI
 	JEQ       skip58
-	VMOVUPS   (SI)(AX*4), Y7
-	VSUBPS    Y7, Y0, Y7
-	VCMPPS    $0x1e, Y7, Y1, Y8
-	VBLENDVPS Y8, Y4, Y5, Y5
-	VBLENDVPS Y8, Y7, Y6, Y6
+	VMOVUPS   (SI)(AX*4), Y6
+	VCMPPS    $0x1e, Y0, Y6, Y6
+	VBLENDVPS Y6, Y3, Y5, Y5
+	VBLENDVPS Y6, Y1, Y4, Y4
 
 skip58:
 	VMOVUPS      Y5, (DX)(AX*4)
-	VCMPPS       $0x1d, Y1, Y6, Y4
-	VMOVMSKPS    Y4, R14
-	LEAQ         setLanes<>+0(SB), R15
-	VPMOVZXBD    (R15)(R14*8), Y4
-	VPERMD       Y2, Y4, Y4
-	VMOVUPS      Y4, (R11)(R12*4)
-	POPCNTL      R14, R14
-	ADDQ         R14, R12
-	VPADDD       Y3, Y2, Y2
-	VMOVUPS      32(DX)(AX*4), Y4
+	VCMPPS       $0x1d, Y4, Y5, Y3
+	VMOVMSKPS    Y3, R15
+	LEAQ         (R13)(R15*1), R15
+	TESTQ        R15, R15
+	JEQ          skip68
+	LEAQ         (AX), R15
+	VMOVD        R15, X4
+	VBROADCASTSS X4, Y4
+	VPADDD       Y4, Y2, Y4
+	VMOVMSKPS    Y3, R15
+	LEAQ         setLanes<>+0(SB), BP
+	VPMOVZXBD    (BP)(R15*8), Y3
+	VPERMD       Y4, Y3, Y3
+	VMOVUPS      Y3, (R11)(R12*4)
+	POPCNTQ      R15, BP
+	ADDQ         BP, R12
+
+skip68:
+	VMOVUPS      32(DX)(AX*4), Y3
+	VBROADCASTSS 32(R10), Y4
+	VMOVAPS      Y4, Y4
 	VBROADCASTSS 4(R10), Y5
 	VMOVAPS      Y5, Y5
 	VBROADCASTSS (R10), Y6
-	VFMADD231PS  Y6, Y4, Y5
+	VFMADD231PS  Y6, Y3, Y5
 	TESTQ        BX, BX
-	JEQ          skip74
+	JEQ          skip82
 	VMOVUPS      32(BX)(AX*4), Y6
 	VBROADCASTSS 8(R10), Y7
 	VFMADD231PS  Y7, Y6, Y5
 
-skip74:
+skip82:
 	TESTQ        R8, R8
-	JEQ          skip79
+	JEQ          skip87
 	VMOVUPS      32(R8)(AX*4), Y6
 	VBROADCASTSS 12(R10), Y7
 	VFMADD231PS  Y7, Y6, Y5
@@ -2671,9 +2681,9 @@ skip74:
 	VMULPS       Y7, Y6, Y6
 	VMOVUPS      Y6, 32(R8)(AX*4)
 
-skip79:
+skip87:
 	TESTQ        R9, R9
-	JEQ          skip87
+	JEQ          skip95
 	VMOVUPS      32(R9)(AX*4), Y6
 	VBROADCASTSS 20(R10), Y7
 	VFMADD231PS  Y7, Y6, Y5
@@ -2681,194 +2691,217 @@ skip79:
 	VMULPS       Y7, Y6, Y6
 	VMOVUPS      Y6, 32(R9)(AX*4)
 
-skip87:
-	VADDPS       Y5, Y4, Y5
+skip95:
+	VADDPS       Y5, Y3, Y5
 	VBROADCASTSS 28(R10), Y6
 	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS 32(R10), Y6
-	VSUBPS       Y6, Y5, Y6
 	TESTQ        DI, DI
-	JEQ          skip100
-	VMOVUPS      32(DI)(AX*4), Y7
-	VBROADCASTSS 36(R10), Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      Y7, 32(DI)(AX*4)
-	VSUBPS       Y7, Y6, Y6
+	JEQ          skip106
+	VMOVUPS      32(DI)(AX*4), Y6
+	VBROADCASTSS 36(R10), Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      Y6, 32(DI)(AX*4)
+	VADDPS       Y6, Y4, Y4
 
-skip100:
+skip106:
 	TESTQ     SI, SI
-	JEQ       skip107
-	VMOVUPS   32(SI)(AX*4), Y7
-	VSUBPS    Y7, Y0, Y7
-	VCMPPS    $0x1e, Y7, Y1, Y8
-	VBLENDVPS Y8, Y4, Y5, Y5
-	VBLENDVPS Y8, Y7, Y6, Y6
+	JEQ       skip113
+	VMOVUPS   32(SI)(AX*4), Y6
+	VCMPPS    $0x1e, Y0, Y6, Y6
+	VBLENDVPS Y6, Y3, Y5, Y5
+	VBLENDVPS Y6, Y1, Y4, Y4
 
-skip107:
-	VMOVUPS   Y5, 32(DX)(AX*4)
-	VCMPPS    $0x1d, Y1, Y6, Y4
-	VMOVMSKPS Y4, R14
-	LEAQ      setLanes<>+0(SB), R15
-	VPMOVZXBD (R15)(R14*8), Y4
-	VPERMD    Y2, Y4, Y4
-	VMOVUPS   Y4, (R11)(R12*4)
-	POPCNTL   R14, R14
-	ADDQ      R14, R12
-	VPADDD    Y3, Y2, Y2
-	LEAQ      16(AX), AX
-	CMPQ      AX, R13
-	JLT       again18
+skip113:
+	VMOVUPS      Y5, 32(DX)(AX*4)
+	VCMPPS       $0x1d, Y4, Y5, Y3
+	VMOVMSKPS    Y3, R15
+	LEAQ         (R13)(R15*1), R15
+	TESTQ        R15, R15
+	JEQ          skip123
+	LEAQ         8(AX), R15
+	VMOVD        R15, X4
+	VBROADCASTSS X4, Y4
+	VPADDD       Y4, Y2, Y4
+	VMOVMSKPS    Y3, R15
+	LEAQ         setLanes<>+0(SB), BP
+	VPMOVZXBD    (BP)(R15*8), Y3
+	VPERMD       Y4, Y3, Y3
+	VMOVUPS      Y3, (R11)(R12*4)
+	POPCNTQ      R15, BP
+	ADDQ         BP, R12
+
+skip123:
+	LEAQ 16(AX), AX
+	CMPQ AX, R14
+	JLT  again18
 
 done18:
 	SUBQ         AX, CX
 	TESTQ        CX, CX
-	JEQ          skip122
-	LEAQ         tailMasks<>+0(SB), R13
-	MOVQ         CX, R14
-	NEGQ         R14
-	VMOVUPS      64(R13)(R14*4), Y4
-	VMASKMOVPS   (DX)(AX*4), Y4, Y5
+	JEQ          skip134
+	LEAQ         tailMasks<>+0(SB), R14
+	MOVQ         CX, R15
+	NEGQ         R15
+	VMOVUPS      64(R14)(R15*4), Y3
+	VMASKMOVPS   (DX)(AX*4), Y3, Y4
+	VBROADCASTSS 32(R10), Y5
+	VMOVAPS      Y5, Y5
 	VBROADCASTSS 4(R10), Y6
 	VMOVAPS      Y6, Y6
 	VBROADCASTSS (R10), Y7
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS  Y7, Y4, Y6
 	TESTQ        BX, BX
-	JEQ          skip129
-	VMASKMOVPS   (BX)(AX*4), Y4, Y7
+	JEQ          skip143
+	VMASKMOVPS   (BX)(AX*4), Y3, Y7
 	VBROADCASTSS 8(R10), Y8
 	VFMADD231PS  Y8, Y7, Y6
 
-skip129:
+skip143:
 	TESTQ        R8, R8
-	JEQ          skip134
-	VMASKMOVPS   (R8)(AX*4), Y4, Y7
+	JEQ          skip148
+	VMASKMOVPS   (R8)(AX*4), Y3, Y7
 	VBROADCASTSS 12(R10), Y8
 	VFMADD231PS  Y8, Y7, Y6
 	VBROADCASTSS 16(R10), Y8
 	VMULPS       Y8, Y7, Y7
-	VMASKMOVPS   Y7, Y4, (R8)(AX*4)
+	VMASKMOVPS   Y7, Y3, (R8)(AX*4)
 
-skip134:
+skip148:
 	TESTQ        R9, R9
-	JEQ          skip142
-	VMASKMOVPS   (R9)(AX*4), Y4, Y7
+	JEQ          skip156
+	VMASKMOVPS   (R9)(AX*4), Y3, Y7
 	VBROADCASTSS 20(R10), Y8
 	VFMADD231PS  Y8, Y7, Y6
 	VBROADCASTSS 24(R10), Y8
 	VMULPS       Y8, Y7, Y7
-	VMASKMOVPS   Y7, Y4, (R9)(AX*4)
+	VMASKMOVPS   Y7, Y3, (R9)(AX*4)
 
-skip142:
-	VADDPS       Y6, Y5, Y6
+skip156:
+	VADDPS       Y6, Y4, Y6
 	VBROADCASTSS 28(R10), Y7
 	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS 32(R10), Y7
-	VSUBPS       Y7, Y6, Y7
 	TESTQ        DI, DI
-	JEQ          skip155
-	VMASKMOVPS   (DI)(AX*4), Y4, Y8
-	VBROADCASTSS 36(R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VMASKMOVPS   Y8, Y4, (DI)(AX*4)
-	VSUBPS       Y8, Y7, Y7
-
-skip155:
-	TESTQ      SI, SI
-	JEQ        skip162
-	VMASKMOVPS (SI)(AX*4), Y4, Y8
-	VSUBPS     Y8, Y0, Y8
-	VCMPPS     $0x1e, Y8, Y1, Y9
-	VBLENDVPS  Y9, Y5, Y6, Y6
-	VBLENDVPS  Y9, Y8, Y7, Y7
-
-skip162:
-	VMASKMOVPS   Y6, Y4, (DX)(AX*4)
-	VCMPPS       $0x1d, Y1, Y7, Y5
-	VANDPS       Y4, Y5, Y5
-	VMOVMSKPS    Y5, R13
-	LEAQ         setLanes<>+0(SB), R14
-	VPMOVZXBD    (R14)(R13*8), Y5
-	VPERMD       Y2, Y5, Y5
-	VMASKMOVPS   Y5, Y4, (R11)(R12*4)
-	POPCNTL      R13, R13
-	ADDQ         R13, R12
-	VPADDD       Y3, Y2, Y2
-	LEAQ         tailMasks<>+0(SB), R13
-	NEGQ         CX
-	VMOVUPS      96(R13)(CX*4), Y4
-	VMASKMOVPS   32(DX)(AX*4), Y4, Y5
-	VBROADCASTSS 4(R10), Y6
-	VMOVAPS      Y6, Y6
-	VBROADCASTSS (R10), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	TESTQ        BX, BX
-	JEQ          skip179
-	VMASKMOVPS   32(BX)(AX*4), Y4, Y7
-	VBROADCASTSS 8(R10), Y8
-	VFMADD231PS  Y8, Y7, Y6
-
-skip179:
-	TESTQ        R8, R8
-	JEQ          skip184
-	VMASKMOVPS   32(R8)(AX*4), Y4, Y7
-	VBROADCASTSS 12(R10), Y8
-	VFMADD231PS  Y8, Y7, Y6
-	VBROADCASTSS 16(R10), Y8
+	JEQ          skip167
+	VMASKMOVPS   (DI)(AX*4), Y3, Y7
+	VBROADCASTSS 36(R10), Y8
 	VMULPS       Y8, Y7, Y7
-	VMASKMOVPS   Y7, Y4, 32(R8)(AX*4)
+	VMASKMOVPS   Y7, Y3, (DI)(AX*4)
+	VADDPS       Y7, Y5, Y5
+
+skip167:
+	TESTQ      SI, SI
+	JEQ        skip174
+	VMASKMOVPS (SI)(AX*4), Y3, Y7
+	VCMPPS     $0x1e, Y0, Y7, Y7
+	VBLENDVPS  Y7, Y4, Y6, Y6
+	VBLENDVPS  Y7, Y1, Y5, Y5
+
+skip174:
+	VMASKMOVPS   Y6, Y3, (DX)(AX*4)
+	VCMPPS       $0x1d, Y5, Y6, Y4
+	VANDPS       Y3, Y4, Y4
+	VMOVMSKPS    Y4, R14
+	LEAQ         (R13)(R14*1), R14
+	TESTQ        R14, R14
+	JEQ          skip184
+	LEAQ         (AX), R14
+	VMOVD        R14, X5
+	VBROADCASTSS X5, Y5
+	VPADDD       Y5, Y2, Y5
+	VANDPS       Y3, Y4, Y4
+	VMOVMSKPS    Y4, R14
+	LEAQ         setLanes<>+0(SB), R15
+	VPMOVZXBD    (R15)(R14*8), Y4
+	VPERMD       Y5, Y4, Y4
+	VMASKMOVPS   Y4, Y3, (R11)(R12*4)
+	POPCNTQ      R14, R15
+	ADDQ         R15, R12
 
 skip184:
+	LEAQ         tailMasks<>+0(SB), R14
+	NEGQ         CX
+	VMOVUPS      96(R14)(CX*4), Y3
+	VMASKMOVPS   32(DX)(AX*4), Y3, Y4
+	VBROADCASTSS 32(R10), Y5
+	VMOVAPS      Y5, Y5
+	VBROADCASTSS 4(R10), Y6
+	VMOVAPS      Y6, Y6
+	VBROADCASTSS (R10), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	TESTQ        BX, BX
+	JEQ          skip199
+	VMASKMOVPS   32(BX)(AX*4), Y3, Y7
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  Y8, Y7, Y6
+
+skip199:
+	TESTQ        R8, R8
+	JEQ          skip204
+	VMASKMOVPS   32(R8)(AX*4), Y3, Y7
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VBROADCASTSS 16(R10), Y8
+	VMULPS       Y8, Y7, Y7
+	VMASKMOVPS   Y7, Y3, 32(R8)(AX*4)
+
+skip204:
 	TESTQ        R9, R9
-	JEQ          skip192
-	VMASKMOVPS   32(R9)(AX*4), Y4, Y7
+	JEQ          skip212
+	VMASKMOVPS   32(R9)(AX*4), Y3, Y7
 	VBROADCASTSS 20(R10), Y8
 	VFMADD231PS  Y8, Y7, Y6
 	VBROADCASTSS 24(R10), Y8
 	VMULPS       Y8, Y7, Y7
-	VMASKMOVPS   Y7, Y4, 32(R9)(AX*4)
-
-skip192:
-	VADDPS       Y6, Y5, Y6
-	VBROADCASTSS 28(R10), Y7
-	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS 32(R10), Y7
-	VSUBPS       Y7, Y6, Y7
-	TESTQ        DI, DI
-	JEQ          skip205
-	VMASKMOVPS   32(DI)(AX*4), Y4, Y8
-	VBROADCASTSS 36(R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VMASKMOVPS   Y8, Y4, 32(DI)(AX*4)
-	VSUBPS       Y8, Y7, Y7
-
-skip205:
-	TESTQ      SI, SI
-	JEQ        skip212
-	VMASKMOVPS 32(SI)(AX*4), Y4, Y8
-	VSUBPS     Y8, Y0, Y0
-	VCMPPS     $0x1e, Y0, Y1, Y8
-	VBLENDVPS  Y8, Y5, Y6, Y6
-	VBLENDVPS  Y8, Y0, Y7, Y7
+	VMASKMOVPS   Y7, Y3, 32(R9)(AX*4)
 
 skip212:
-	VMASKMOVPS Y6, Y4, 32(DX)(AX*4)
-	VCMPPS     $0x1d, Y1, Y7, Y0
-	VANDPS     Y4, Y0, Y0
-	VMOVMSKPS  Y0, AX
-	LEAQ       setLanes<>+0(SB), CX
-	VPMOVZXBD  (CX)(AX*8), Y0
-	VPERMD     Y2, Y0, Y0
-	VMASKMOVPS Y0, Y4, (R11)(R12*4)
-	POPCNTL    AX, AX
-	ADDQ       AX, R12
-	VPADDD     Y3, Y2, Y2
+	VADDPS       Y6, Y4, Y6
+	VBROADCASTSS 28(R10), Y7
+	VMAXPS       Y6, Y7, Y6
+	TESTQ        DI, DI
+	JEQ          skip223
+	VMASKMOVPS   32(DI)(AX*4), Y3, Y7
+	VBROADCASTSS 36(R10), Y8
+	VMULPS       Y8, Y7, Y7
+	VMASKMOVPS   Y7, Y3, 32(DI)(AX*4)
+	VADDPS       Y7, Y5, Y5
 
-skip122:
-	MOVQ R12, ret+184(FP)
+skip223:
+	TESTQ      SI, SI
+	JEQ        skip230
+	VMASKMOVPS 32(SI)(AX*4), Y3, Y7
+	VCMPPS     $0x1e, Y0, Y7, Y0
+	VBLENDVPS  Y0, Y4, Y6, Y6
+	VBLENDVPS  Y0, Y1, Y5, Y5
+
+skip230:
+	VMASKMOVPS   Y6, Y3, 32(DX)(AX*4)
+	VCMPPS       $0x1d, Y5, Y6, Y0
+	VANDPS       Y3, Y0, Y0
+	VMOVMSKPS    Y0, CX
+	LEAQ         (R13)(CX*1), CX
+	TESTQ        CX, CX
+	JEQ          skip240
+	LEAQ         8(AX), AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Y1
+	VPADDD       Y1, Y2, Y1
+	VANDPS       Y3, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	LEAQ         setLanes<>+0(SB), CX
+	VPMOVZXBD    (CX)(AX*8), Y0
+	VPERMD       Y1, Y0, Y0
+	VMASKMOVPS   Y0, Y3, (R11)(R12*4)
+	POPCNTQ      AX, CX
+	ADDQ         CX, R12
+
+skip240:
+skip134:
+	MOVQ R12, ret+192(FP)
 	VZEROUPPER
 	RET
 
-// func sampleAVX2(list []int32, counts []float32, limits []int32, key0 uint32, key1 uint32, first int32) int
+// func sampleAVX2(list []int32, counts []float32, limits []int32, key0 uint32, key1 uint32, first int32, dense bool) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·sampleAVX2(SB), NOSPLIT, $0-96
 	XORQ         AX, AX
@@ -2876,223 +2909,293 @@ TEXT ·sampleAVX2(SB), NOSPLIT, $0-96
 	MOVQ         counts_base+24(FP), DX
 	VBROADCASTSS key0+72(FP), Y0
 	VBROADCASTSS key1+76(FP), Y1
-	MOVQ         list_base+0(FP), BX
-	XORQ         SI, SI
-	VBROADCASTSS first+80(FP), Y2
-	VMOVUPS      laneNumbers<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
-	MOVL         $0x00000008, DI
+	MOVQ         limits_base+48(FP), BX
+	MOVQ         limits_len+56(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVL         $0x21f0aaad, DI
+	VMOVD        DI, X2
+	VBROADCASTSS X2, Y2
+	MOVL         $0x735a2d97, DI
 	VMOVD        DI, X3
 	VBROADCASTSS X3, Y3
-	MOVQ         limits_base+48(FP), DI
-	MOVQ         limits_len+56(FP), R8
-	LEAQ         (DI)(R8*4), R8
-	MOVL         $0x21f0aaad, R9
-	VMOVD        R9, X4
+	MOVL         $0x3f800000, DI
+	VMOVD        DI, X4
 	VBROADCASTSS X4, Y4
-	MOVL         $0x735a2d97, R9
-	VMOVD        R9, X5
-	VBROADCASTSS X5, Y5
-	MOVL         $0x3f800000, R9
-	VMOVD        R9, X6
-	VBROADCASTSS X6, Y6
-	LEAQ         -15(CX), R9
-	CMPQ         AX, R9
+	MOVQ         list_base+0(FP), DI
+	XORQ         R8, R8
+	VBROADCASTSS first+80(FP), Y5
+	VMOVUPS      laneNumbers<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	MOVBQZX      dense+84(FP), R9
+	LEAQ         -15(CX), R10
+	CMPQ         AX, R10
 	JGE          done18
 
 again18:
-	VPADDD  Y0, Y2, Y7
-	VPSRLD  $0x10, Y7, Y8
-	VXORPS  Y8, Y7, Y7
-	VPMULLD Y4, Y7, Y7
-	VPSRLD  $0x0f, Y7, Y8
-	VXORPS  Y8, Y7, Y7
-	VPMULLD Y5, Y7, Y7
-	VPSRLD  $0x0f, Y7, Y8
-	VXORPS  Y8, Y7, Y7
-	VXORPS  Y1, Y7, Y7
-	VPSRLD  $0x10, Y7, Y8
-	VXORPS  Y8, Y7, Y7
-	VPMULLD Y4, Y7, Y7
-	VPSRLD  $0x0f, Y7, Y8
-	VXORPS  Y8, Y7, Y7
-	VPMULLD Y5, Y7, Y7
-	VPSRLD  $0x0f, Y7, Y8
-	VXORPS  Y8, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	LEAQ    (DI), R10
-	CMPQ    R10, R8
-	JGE     done40
+	LEAQ         (AX), R11
+	VMOVD        R11, X6
+	VBROADCASTSS X6, Y6
+	VPADDD       Y6, Y5, Y6
+	VPADDD       Y0, Y6, Y6
+	VPSRLD       $0x10, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y2, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y3, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VXORPS       Y1, Y6, Y6
+	VPSRLD       $0x10, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y2, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y3, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	LEAQ         (BX), R11
+	CMPQ         R11, SI
+	JGE          done43
 
-again40:
-	VBROADCASTSS (R10), Y9
-	VPCMPGTD     Y9, Y7, Y9
-	VANDPS       Y9, Y6, Y9
-	VADDPS       Y9, Y8, Y8
-	LEAQ         4(R10), R10
-	CMPQ         R10, R8
-	JLT          again40
+again43:
+	VBROADCASTSS (R11), Y8
+	VPCMPGTD     Y8, Y6, Y8
+	VANDPS       Y8, Y4, Y8
+	VADDPS       Y8, Y7, Y7
+	LEAQ         4(R11), R11
+	CMPQ         R11, SI
+	JLT          again43
 
-done40:
-	VMOVUPS   Y8, (DX)(AX*4)
-	VCMPPS    $0x1d, Y6, Y8, Y7
-	VMOVMSKPS Y7, R10
-	LEAQ      setLanes<>+0(SB), R11
-	VPMOVZXBD (R11)(R10*8), Y7
-	VPERMD    Y2, Y7, Y7
-	VMOVUPS   Y7, (BX)(SI*4)
-	POPCNTL   R10, R10
-	ADDQ      R10, SI
-	VPADDD    Y3, Y2, Y2
-	VPADDD    Y0, Y2, Y7
-	VPSRLD    $0x10, Y7, Y8
-	VXORPS    Y8, Y7, Y7
-	VPMULLD   Y4, Y7, Y7
-	VPSRLD    $0x0f, Y7, Y8
-	VXORPS    Y8, Y7, Y7
-	VPMULLD   Y5, Y7, Y7
-	VPSRLD    $0x0f, Y7, Y8
-	VXORPS    Y8, Y7, Y7
-	VXORPS    Y1, Y7, Y7
-	VPSRLD    $0x10, Y7, Y8
-	VXORPS    Y8, Y7, Y7
-	VPMULLD   Y4, Y7, Y7
-	VPSRLD    $0x0f, Y7, Y8
-	VXORPS    Y8, Y7, Y7
-	VPMULLD   Y5, Y7, Y7
-	VPSRLD    $0x0f, Y7, Y8
-	VXORPS    Y8, Y7, Y7
-	VXORPS    Y8, Y8, Y8
-	LEAQ      (DI), R10
-	CMPQ      R10, R8
-	JGE       done72
+done43:
+	VMOVUPS      Y7, (DX)(AX*4)
+	VCMPPS       $0x1d, Y4, Y7, Y6
+	VMOVMSKPS    Y6, R11
+	LEAQ         (R9)(R11*1), R11
+	TESTQ        R11, R11
+	JEQ          skip55
+	LEAQ         (AX), R11
+	VMOVD        R11, X7
+	VBROADCASTSS X7, Y7
+	VPADDD       Y7, Y5, Y7
+	VMOVMSKPS    Y6, R11
+	LEAQ         setLanes<>+0(SB), R12
+	VPMOVZXBD    (R12)(R11*8), Y6
+	VPERMD       Y7, Y6, Y6
+	VMOVUPS      Y6, (DI)(R8*4)
+	POPCNTQ      R11, R12
+	ADDQ         R12, R8
 
-again72:
-	VBROADCASTSS (R10), Y9
-	VPCMPGTD     Y9, Y7, Y9
-	VANDPS       Y9, Y6, Y9
-	VADDPS       Y9, Y8, Y8
-	LEAQ         4(R10), R10
-	CMPQ         R10, R8
-	JLT          again72
+skip55:
+	LEAQ         8(AX), R11
+	VMOVD        R11, X6
+	VBROADCASTSS X6, Y6
+	VPADDD       Y6, Y5, Y6
+	VPADDD       Y0, Y6, Y6
+	VPSRLD       $0x10, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y2, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y3, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VXORPS       Y1, Y6, Y6
+	VPSRLD       $0x10, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y2, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y3, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VXORPS       Y7, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	LEAQ         (BX), R11
+	CMPQ         R11, SI
+	JGE          done85
 
-done72:
-	VMOVUPS   Y8, 32(DX)(AX*4)
-	VCMPPS    $0x1d, Y6, Y8, Y7
-	VMOVMSKPS Y7, R10
-	LEAQ      setLanes<>+0(SB), R11
-	VPMOVZXBD (R11)(R10*8), Y7
-	VPERMD    Y2, Y7, Y7
-	VMOVUPS   Y7, (BX)(SI*4)
-	POPCNTL   R10, R10
-	ADDQ      R10, SI
-	VPADDD    Y3, Y2, Y2
-	LEAQ      16(AX), AX
-	CMPQ      AX, R9
-	JLT       again18
+again85:
+	VBROADCASTSS (R11), Y8
+	VPCMPGTD     Y8, Y6, Y8
+	VANDPS       Y8, Y4, Y8
+	VADDPS       Y8, Y7, Y7
+	LEAQ         4(R11), R11
+	CMPQ         R11, SI
+	JLT          again85
+
+done85:
+	VMOVUPS      Y7, 32(DX)(AX*4)
+	VCMPPS       $0x1d, Y4, Y7, Y6
+	VMOVMSKPS    Y6, R11
+	LEAQ         (R9)(R11*1), R11
+	TESTQ        R11, R11
+	JEQ          skip97
+	LEAQ         8(AX), R11
+	VMOVD        R11, X7
+	VBROADCASTSS X7, Y7
+	VPADDD       Y7, Y5, Y7
+	VMOVMSKPS    Y6, R11
+	LEAQ         setLanes<>+0(SB), R12
+	VPMOVZXBD    (R12)(R11*8), Y6
+	VPERMD       Y7, Y6, Y6
+	VMOVUPS      Y6, (DI)(R8*4)
+	POPCNTQ      R11, R12
+	ADDQ         R12, R8
+
+skip97:
+	LEAQ 16(AX), AX
+	CMPQ AX, R10
+	JLT  again18
 
 done18:
-	SUBQ    AX, CX
-	TESTQ   CX, CX
-	JEQ     skip88
-	LEAQ    tailMasks<>+0(SB), R9
-	MOVQ    CX, R10
-	NEGQ    R10
-	VMOVUPS 64(R9)(R10*4), Y7
-	VPADDD  Y0, Y2, Y8
-	VPSRLD  $0x10, Y8, Y9
-	VXORPS  Y9, Y8, Y8
-	VPMULLD Y4, Y8, Y8
-	VPSRLD  $0x0f, Y8, Y9
-	VXORPS  Y9, Y8, Y8
-	VPMULLD Y5, Y8, Y8
-	VPSRLD  $0x0f, Y8, Y9
-	VXORPS  Y9, Y8, Y8
-	VXORPS  Y1, Y8, Y8
-	VPSRLD  $0x10, Y8, Y9
-	VXORPS  Y9, Y8, Y8
-	VPMULLD Y4, Y8, Y8
-	VPSRLD  $0x0f, Y8, Y9
-	VXORPS  Y9, Y8, Y8
-	VPMULLD Y5, Y8, Y8
-	VPSRLD  $0x0f, Y8, Y9
-	VXORPS  Y9, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	LEAQ    (DI), R9
-	CMPQ    R9, R8
-	JGE     done110
+	SUBQ         AX, CX
+	TESTQ        CX, CX
+	JEQ          skip108
+	LEAQ         tailMasks<>+0(SB), R10
+	MOVQ         CX, R11
+	NEGQ         R11
+	VMOVUPS      64(R10)(R11*4), Y6
+	LEAQ         (AX), R10
+	VMOVD        R10, X7
+	VBROADCASTSS X7, Y7
+	VPADDD       Y7, Y5, Y7
+	VPADDD       Y0, Y7, Y7
+	VPSRLD       $0x10, Y7, Y8
+	VXORPS       Y8, Y7, Y7
+	VPMULLD      Y2, Y7, Y7
+	VPSRLD       $0x0f, Y7, Y8
+	VXORPS       Y8, Y7, Y7
+	VPMULLD      Y3, Y7, Y7
+	VPSRLD       $0x0f, Y7, Y8
+	VXORPS       Y8, Y7, Y7
+	VXORPS       Y1, Y7, Y7
+	VPSRLD       $0x10, Y7, Y8
+	VXORPS       Y8, Y7, Y7
+	VPMULLD      Y2, Y7, Y7
+	VPSRLD       $0x0f, Y7, Y8
+	VXORPS       Y8, Y7, Y7
+	VPMULLD      Y3, Y7, Y7
+	VPSRLD       $0x0f, Y7, Y8
+	VXORPS       Y8, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	LEAQ         (BX), R10
+	CMPQ         R10, SI
+	JGE          done133
 
-again110:
-	VBROADCASTSS (R9), Y10
-	VPCMPGTD     Y10, Y8, Y10
-	VANDPS       Y10, Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	LEAQ         4(R9), R9
-	CMPQ         R9, R8
-	JLT          again110
+again133:
+	VBROADCASTSS (R10), Y9
+	VPCMPGTD     Y9, Y7, Y9
+	VANDPS       Y9, Y4, Y9
+	VADDPS       Y9, Y8, Y8
+	LEAQ         4(R10), R10
+	CMPQ         R10, SI
+	JLT          again133
 
-done110:
-	VMASKMOVPS Y9, Y7, (DX)(AX*4)
-	VCMPPS     $0x1d, Y6, Y9, Y8
-	VANDPS     Y7, Y8, Y8
-	VMOVMSKPS  Y8, R9
-	LEAQ       setLanes<>+0(SB), R10
-	VPMOVZXBD  (R10)(R9*8), Y8
-	VPERMD     Y2, Y8, Y8
-	VMASKMOVPS Y8, Y7, (BX)(SI*4)
-	POPCNTL    R9, R9
-	ADDQ       R9, SI
-	VPADDD     Y3, Y2, Y2
-	LEAQ       tailMasks<>+0(SB), R9
-	NEGQ       CX
-	VMOVUPS    96(R9)(CX*4), Y7
-	VPADDD     Y0, Y2, Y0
-	VPSRLD     $0x10, Y0, Y8
-	VXORPS     Y8, Y0, Y0
-	VPMULLD    Y4, Y0, Y0
-	VPSRLD     $0x0f, Y0, Y8
-	VXORPS     Y8, Y0, Y0
-	VPMULLD    Y5, Y0, Y0
-	VPSRLD     $0x0f, Y0, Y8
-	VXORPS     Y8, Y0, Y0
-	VXORPS     Y1, Y0, Y0
-	VPSRLD     $0x10, Y0, Y1
-	VXORPS     Y1, Y0, Y0
-	VPMULLD    Y4, Y0, Y0
-	VPSRLD     $0x0f, Y0, Y1
-	VXORPS     Y1, Y0, Y0
-	VPMULLD    Y5, Y0, Y0
-	VPSRLD     $0x0f, Y0, Y1
-	VXORPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	LEAQ       (DI), CX
-	CMPQ       CX, R8
-	JGE        done143
+done133:
+	VMASKMOVPS   Y8, Y6, (DX)(AX*4)
+	VCMPPS       $0x1d, Y4, Y8, Y7
+	VANDPS       Y6, Y7, Y7
+	VMOVMSKPS    Y7, R10
+	LEAQ         (R9)(R10*1), R10
+	TESTQ        R10, R10
+	JEQ          skip145
+	LEAQ         (AX), R10
+	VMOVD        R10, X8
+	VBROADCASTSS X8, Y8
+	VPADDD       Y8, Y5, Y8
+	VANDPS       Y6, Y7, Y7
+	VMOVMSKPS    Y7, R10
+	LEAQ         setLanes<>+0(SB), R11
+	VPMOVZXBD    (R11)(R10*8), Y7
+	VPERMD       Y8, Y7, Y7
+	VMASKMOVPS   Y7, Y6, (DI)(R8*4)
+	POPCNTQ      R10, R11
+	ADDQ         R11, R8
 
-again143:
-	VBROADCASTSS (CX), Y4
-	VPCMPGTD     Y4, Y0, Y4
-	VANDPS       Y4, Y6, Y4
-	VADDPS       Y4, Y1, Y1
+skip145:
+	LEAQ         tailMasks<>+0(SB), R10
+	NEGQ         CX
+	VMOVUPS      96(R10)(CX*4), Y6
+	LEAQ         8(AX), CX
+	VMOVD        CX, X7
+	VBROADCASTSS X7, Y7
+	VPADDD       Y7, Y5, Y7
+	VPADDD       Y0, Y7, Y0
+	VPSRLD       $0x10, Y0, Y7
+	VXORPS       Y7, Y0, Y0
+	VPMULLD      Y2, Y0, Y0
+	VPSRLD       $0x0f, Y0, Y7
+	VXORPS       Y7, Y0, Y0
+	VPMULLD      Y3, Y0, Y0
+	VPSRLD       $0x0f, Y0, Y7
+	VXORPS       Y7, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VXORPS       Y1, Y0, Y0
+	VPMULLD      Y2, Y0, Y0
+	VPSRLD       $0x0f, Y0, Y1
+	VXORPS       Y1, Y0, Y0
+	VPMULLD      Y3, Y0, Y0
+	VPSRLD       $0x0f, Y0, Y1
+	VXORPS       Y1, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	LEAQ         (BX), CX
+	CMPQ         CX, SI
+	JGE          done176
+
+again176:
+	VBROADCASTSS (CX), Y2
+	VPCMPGTD     Y2, Y0, Y2
+	VANDPS       Y2, Y4, Y2
+	VADDPS       Y2, Y1, Y1
 	LEAQ         4(CX), CX
-	CMPQ         CX, R8
-	JLT          again143
+	CMPQ         CX, SI
+	JLT          again176
 
-done143:
-	VMASKMOVPS Y1, Y7, 32(DX)(AX*4)
-	VCMPPS     $0x1d, Y6, Y1, Y0
-	VANDPS     Y7, Y0, Y0
-	VMOVMSKPS  Y0, AX
-	LEAQ       setLanes<>+0(SB), CX
-	VPMOVZXBD  (CX)(AX*8), Y0
-	VPERMD     Y2, Y0, Y0
-	VMASKMOVPS Y0, Y7, (BX)(SI*4)
-	POPCNTL    AX, AX
-	ADDQ       AX, SI
-	VPADDD     Y3, Y2, Y2
+done176:
+	VMASKMOVPS   Y1, Y6, 32(DX)(AX*4)
+	VCMPPS       $0x1d, Y4, Y1, Y0
+	VANDPS       Y6, Y0, Y0
+	VMOVMSKPS    Y0, CX
+	LEAQ         (R9)(CX*1), CX
+	TESTQ        CX, CX
+	JEQ          skip188
+	LEAQ         8(AX), AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Y1
+	VPADDD       Y1, Y5, Y1
+	VANDPS       Y6, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	LEAQ         setLanes<>+0(SB), CX
+	VPMOVZXBD    (CX)(AX*8), Y0
+	VPERMD       Y1, Y0, Y0
+	VMASKMOVPS   Y0, Y6, (DI)(R8*4)
+	POPCNTQ      AX, CX
+	ADDQ         CX, R8
 
-skip88:
-	MOVQ SI, ret+88(FP)
+skip188:
+skip108:
+	MOVQ R8, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func prefetchAVX2(columns []uint16)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
+	MOVQ columns_base+0(FP), AX
+	MOVQ columns_len+8(FP), CX
+	LEAQ (AX)(CX*2), CX
+	CMPQ AX, CX
+	JGE  done3
+
+again3:
+	PREFETCHT0 (AX)
+	LEAQ       64(AX), AX
+	CMPQ       AX, CX
+	JLT        again3
+
+done3:
 	VZEROUPPER
 	RET
 
@@ -7969,9 +8072,9 @@ skip43:
 	VZEROUPPER
 	RET
 
-// func membraneAVX512(list []int32, v []float32, drive []float32, exc []float32, inh []float32, until []float32, adaptation []float32, m *[10]float32, now float32, first int32) int
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
-TEXT ·membraneAVX512(SB), NOSPLIT, $0-192
+// func membraneAVX512(list []int32, v []float32, drive []float32, exc []float32, inh []float32, until []float32, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
+// Requires: AVX, AVX512F, BMI2, POPCNT
+TEXT ·membraneAVX512(SB), NOSPLIT, $0-200
 	XORQ         AX, AX
 	MOVQ         v_len+32(FP), CX
 	MOVQ         v_base+24(FP), DX
@@ -7992,145 +8095,343 @@ TEXT ·membraneAVX512(SB), NOSPLIT, $0-192
 	VBROADCASTSS 32(R10), Z8
 	VBROADCASTSS 36(R10), Z9
 	VBROADCASTSS now+176(FP), Z10
-	VXORPS       Z11, Z11, Z11
+	MOVL         $0x7f800000, R10
+	VMOVD        R10, X11
+	VBROADCASTSS X11, Z11
 	MOVQ         list_base+0(FP), R10
 	XORQ         R11, R11
 	VBROADCASTSS first+180(FP), Z12
 	VMOVUPS      laneNumbers<>+0(SB), Z13
 	VPADDD       Z13, Z12, Z12
-	MOVL         $0x00000010, R12
-	VMOVD        R12, X13
-	VBROADCASTSS X13, Z13
-	LEAQ         -15(CX), R12
-	CMPQ         AX, R12
+	MOVBQZX      dense+184(FP), R12
+	LEAQ         -63(CX), R13
+	CMPQ         AX, R13
 	JGE          done28
 
 again28:
-	VMOVUPS     (DX)(AX*4), Z14
+	VMOVUPS     (DX)(AX*4), Z13
+	VMOVAPS     Z8, Z14
 	VMOVAPS     Z1, Z15
-	VFMADD231PS Z0, Z14, Z15
+	VFMADD231PS Z0, Z13, Z15
+	VMOVUPS     64(DX)(AX*4), Z16
+	VMOVAPS     Z8, Z17
+	VMOVAPS     Z1, Z18
+	VFMADD231PS Z0, Z16, Z18
+	VMOVUPS     128(DX)(AX*4), Z19
+	VMOVAPS     Z8, Z20
+	VMOVAPS     Z1, Z21
+	VFMADD231PS Z0, Z19, Z21
+	VMOVUPS     192(DX)(AX*4), Z22
+	VMOVAPS     Z8, Z23
+	VMOVAPS     Z1, Z24
+	VFMADD231PS Z0, Z22, Z24
 	TESTQ       BX, BX
-	JEQ         skip33
+	JEQ         skip46
+	VMOVUPS     (BX)(AX*4), Z25
+	VFMADD231PS Z2, Z25, Z15
+	VMOVUPS     64(BX)(AX*4), Z25
+	VFMADD231PS Z2, Z25, Z18
+	VMOVUPS     128(BX)(AX*4), Z25
+	VFMADD231PS Z2, Z25, Z21
+	VMOVUPS     192(BX)(AX*4), Z25
+	VFMADD231PS Z2, Z25, Z24
+
+skip46:
+	TESTQ       R8, R8
+	JEQ         skip56
+	VMOVUPS     (R8)(AX*4), Z25
+	VFMADD231PS Z3, Z25, Z15
+	VMULPS      Z4, Z25, Z25
+	VMOVUPS     Z25, (R8)(AX*4)
+	VMOVUPS     64(R8)(AX*4), Z25
+	VFMADD231PS Z3, Z25, Z18
+	VMULPS      Z4, Z25, Z25
+	VMOVUPS     Z25, 64(R8)(AX*4)
+	VMOVUPS     128(R8)(AX*4), Z25
+	VFMADD231PS Z3, Z25, Z21
+	VMULPS      Z4, Z25, Z25
+	VMOVUPS     Z25, 128(R8)(AX*4)
+	VMOVUPS     192(R8)(AX*4), Z25
+	VFMADD231PS Z3, Z25, Z24
+	VMULPS      Z4, Z25, Z25
+	VMOVUPS     Z25, 192(R8)(AX*4)
+
+skip56:
+	TESTQ       R9, R9
+	JEQ         skip74
+	VMOVUPS     (R9)(AX*4), Z25
+	VFMADD231PS Z5, Z25, Z15
+	VMULPS      Z6, Z25, Z25
+	VMOVUPS     Z25, (R9)(AX*4)
+	VMOVUPS     64(R9)(AX*4), Z25
+	VFMADD231PS Z5, Z25, Z18
+	VMULPS      Z6, Z25, Z25
+	VMOVUPS     Z25, 64(R9)(AX*4)
+	VMOVUPS     128(R9)(AX*4), Z25
+	VFMADD231PS Z5, Z25, Z21
+	VMULPS      Z6, Z25, Z25
+	VMOVUPS     Z25, 128(R9)(AX*4)
+	VMOVUPS     192(R9)(AX*4), Z25
+	VFMADD231PS Z5, Z25, Z24
+	VMULPS      Z6, Z25, Z25
+	VMOVUPS     Z25, 192(R9)(AX*4)
+
+skip74:
+	VADDPS  Z15, Z13, Z15
+	VMAXPS  Z15, Z7, Z15
+	VADDPS  Z18, Z16, Z18
+	VMAXPS  Z18, Z7, Z18
+	VADDPS  Z21, Z19, Z21
+	VMAXPS  Z21, Z7, Z21
+	VADDPS  Z24, Z22, Z24
+	VMAXPS  Z24, Z7, Z24
+	TESTQ   DI, DI
+	JEQ     skip100
+	VMOVUPS (DI)(AX*4), Z25
+	VMULPS  Z9, Z25, Z25
+	VMOVUPS Z25, (DI)(AX*4)
+	VADDPS  Z25, Z14, Z14
+	VMOVUPS 64(DI)(AX*4), Z25
+	VMULPS  Z9, Z25, Z25
+	VMOVUPS Z25, 64(DI)(AX*4)
+	VADDPS  Z25, Z17, Z17
+	VMOVUPS 128(DI)(AX*4), Z25
+	VMULPS  Z9, Z25, Z25
+	VMOVUPS Z25, 128(DI)(AX*4)
+	VADDPS  Z25, Z20, Z20
+	VMOVUPS 192(DI)(AX*4), Z25
+	VMULPS  Z9, Z25, Z25
+	VMOVUPS Z25, 192(DI)(AX*4)
+	VADDPS  Z25, Z23, Z23
+
+skip100:
+	TESTQ     SI, SI
+	JEQ       skip118
+	VMOVUPS   (SI)(AX*4), Z25
+	VCMPPS    $0x1e, Z10, Z25, K1
+	VBLENDMPS Z13, Z15, K1, Z15
+	VBLENDMPS Z11, Z14, K1, Z14
+	VMOVUPS   64(SI)(AX*4), Z13
+	VCMPPS    $0x1e, Z10, Z13, K1
+	VBLENDMPS Z16, Z18, K1, Z18
+	VBLENDMPS Z11, Z17, K1, Z17
+	VMOVUPS   128(SI)(AX*4), Z13
+	VCMPPS    $0x1e, Z10, Z13, K1
+	VBLENDMPS Z19, Z21, K1, Z21
+	VBLENDMPS Z11, Z20, K1, Z20
+	VMOVUPS   192(SI)(AX*4), Z13
+	VCMPPS    $0x1e, Z10, Z13, K1
+	VBLENDMPS Z22, Z24, K1, Z24
+	VBLENDMPS Z11, Z23, K1, Z23
+
+skip118:
+	VMOVUPS       Z15, (DX)(AX*4)
+	VCMPPS        $0x1d, Z14, Z15, K1
+	VMOVUPS       Z18, 64(DX)(AX*4)
+	VCMPPS        $0x1d, Z17, Z18, K2
+	VMOVUPS       Z21, 128(DX)(AX*4)
+	VCMPPS        $0x1d, Z20, Z21, K3
+	VMOVUPS       Z24, 192(DX)(AX*4)
+	VCMPPS        $0x1d, Z23, Z24, K4
+	KMOVW         K1, R14
+	LEAQ          (R12)(R14*1), R14
+	KMOVW         K2, R15
+	LEAQ          (R14)(R15*1), R14
+	KMOVW         K3, R15
+	LEAQ          (R14)(R15*1), R14
+	KMOVW         K4, R15
+	LEAQ          (R14)(R15*1), R14
+	TESTQ         R14, R14
+	JEQ           skip152
+	LEAQ          (AX), R14
+	VMOVD         R14, X13
+	VBROADCASTSS  X13, Z13
+	VPADDD        Z13, Z12, Z13
+	KMOVW         K1, R14
+	VPCOMPRESSD.Z Z13, K1, Z13
+	VMOVUPS       Z13, (R10)(R11*4)
+	POPCNTQ       R14, R14
+	ADDQ          R14, R11
+	LEAQ          16(AX), R14
+	VMOVD         R14, X13
+	VBROADCASTSS  X13, Z13
+	VPADDD        Z13, Z12, Z13
+	KMOVW         K2, R14
+	VPCOMPRESSD.Z Z13, K2, Z13
+	VMOVUPS       Z13, (R10)(R11*4)
+	POPCNTQ       R14, R14
+	ADDQ          R14, R11
+	LEAQ          32(AX), R14
+	VMOVD         R14, X13
+	VBROADCASTSS  X13, Z13
+	VPADDD        Z13, Z12, Z13
+	KMOVW         K3, R14
+	VPCOMPRESSD.Z Z13, K3, Z13
+	VMOVUPS       Z13, (R10)(R11*4)
+	POPCNTQ       R14, R14
+	ADDQ          R14, R11
+	LEAQ          48(AX), R14
+	VMOVD         R14, X13
+	VBROADCASTSS  X13, Z13
+	VPADDD        Z13, Z12, Z13
+	KMOVW         K4, R14
+	VPCOMPRESSD.Z Z13, K4, Z13
+	VMOVUPS       Z13, (R10)(R11*4)
+	POPCNTQ       R14, R14
+	ADDQ          R14, R11
+
+skip152:
+	LEAQ 64(AX), AX
+	CMPQ AX, R13
+	JLT  again28
+
+done28:
+	LEAQ -15(CX), R13
+	CMPQ AX, R13
+	JGE  done178
+
+again178:
+	VMOVUPS     (DX)(AX*4), Z13
+	VMOVAPS     Z8, Z14
+	VMOVAPS     Z1, Z15
+	VFMADD231PS Z0, Z13, Z15
+	TESTQ       BX, BX
+	JEQ         skip184
 	VMOVUPS     (BX)(AX*4), Z16
 	VFMADD231PS Z2, Z16, Z15
 
-skip33:
+skip184:
 	TESTQ       R8, R8
-	JEQ         skip37
+	JEQ         skip188
 	VMOVUPS     (R8)(AX*4), Z16
 	VFMADD231PS Z3, Z16, Z15
 	VMULPS      Z4, Z16, Z16
 	VMOVUPS     Z16, (R8)(AX*4)
 
-skip37:
+skip188:
 	TESTQ       R9, R9
-	JEQ         skip43
+	JEQ         skip194
 	VMOVUPS     (R9)(AX*4), Z16
 	VFMADD231PS Z5, Z16, Z15
 	VMULPS      Z6, Z16, Z16
 	VMOVUPS     Z16, (R9)(AX*4)
 
-skip43:
-	VADDPS  Z15, Z14, Z15
+skip194:
+	VADDPS  Z15, Z13, Z15
 	VMAXPS  Z15, Z7, Z15
-	VSUBPS  Z8, Z15, Z16
 	TESTQ   DI, DI
-	JEQ     skip52
-	VMOVUPS (DI)(AX*4), Z17
-	VMULPS  Z9, Z17, Z17
-	VMOVUPS Z17, (DI)(AX*4)
-	VSUBPS  Z17, Z16, Z16
+	JEQ     skip202
+	VMOVUPS (DI)(AX*4), Z16
+	VMULPS  Z9, Z16, Z16
+	VMOVUPS Z16, (DI)(AX*4)
+	VADDPS  Z16, Z14, Z14
 
-skip52:
+skip202:
 	TESTQ     SI, SI
-	JEQ       skip58
-	VMOVUPS   (SI)(AX*4), Z17
-	VSUBPS    Z17, Z10, Z17
-	VCMPPS    $0x1e, Z17, Z11, K1
-	VBLENDMPS Z14, Z15, K1, Z15
-	VBLENDMPS Z17, Z16, K1, Z16
+	JEQ       skip208
+	VMOVUPS   (SI)(AX*4), Z16
+	VCMPPS    $0x1e, Z10, Z16, K1
+	VBLENDMPS Z13, Z15, K1, Z15
+	VBLENDMPS Z11, Z14, K1, Z14
 
-skip58:
+skip208:
 	VMOVUPS       Z15, (DX)(AX*4)
-	VCMPPS        $0x1d, Z11, Z16, K1
-	VPCOMPRESSD.Z Z12, K1, Z14
-	KMOVW         K1, R13
-	VMOVUPS       Z14, (R10)(R11*4)
-	POPCNTL       R13, R13
-	ADDQ          R13, R11
-	VPADDD        Z13, Z12, Z12
-	LEAQ          16(AX), AX
-	CMPQ          AX, R12
-	JLT           again28
+	VCMPPS        $0x1d, Z14, Z15, K1
+	KMOVW         K1, R14
+	LEAQ          (R12)(R14*1), R14
+	TESTQ         R14, R14
+	JEQ           skip218
+	LEAQ          (AX), R14
+	VMOVD         R14, X13
+	VBROADCASTSS  X13, Z13
+	VPADDD        Z13, Z12, Z13
+	KMOVW         K1, R14
+	VPCOMPRESSD.Z Z13, K1, Z13
+	VMOVUPS       Z13, (R10)(R11*4)
+	POPCNTQ       R14, R14
+	ADDQ          R14, R11
 
-done28:
+skip218:
+	LEAQ 16(AX), AX
+	CMPQ AX, R13
+	JLT  again178
+
+done178:
 	SUBQ        AX, CX
 	TESTQ       CX, CX
-	JEQ         skip73
-	MOVQ        $-1, R12
-	BZHIQ       CX, R12, R12
-	KMOVW       R12, K1
-	VMOVUPS.Z   (DX)(AX*4), K1, Z14
+	JEQ         skip229
+	MOVQ        $-1, R13
+	BZHIQ       CX, R13, R13
+	KMOVW       R13, K1
+	VMOVUPS.Z   (DX)(AX*4), K1, Z13
+	VMOVAPS     Z8, Z8
 	VMOVAPS     Z1, Z1
-	VFMADD231PS Z0, Z14, Z1
+	VFMADD231PS Z0, Z13, Z1
 	TESTQ       BX, BX
-	JEQ         skip78
+	JEQ         skip235
 	VMOVUPS.Z   (BX)(AX*4), K1, Z0
 	VFMADD231PS Z2, Z0, Z1
 
-skip78:
+skip235:
 	TESTQ       R8, R8
-	JEQ         skip82
+	JEQ         skip239
 	VMOVUPS.Z   (R8)(AX*4), K1, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMULPS      Z4, Z0, Z0
 	VMOVUPS     Z0, K1, (R8)(AX*4)
 
-skip82:
+skip239:
 	TESTQ       R9, R9
-	JEQ         skip88
+	JEQ         skip245
 	VMOVUPS.Z   (R9)(AX*4), K1, Z0
 	VFMADD231PS Z5, Z0, Z1
 	VMULPS      Z6, Z0, Z0
 	VMOVUPS     Z0, K1, (R9)(AX*4)
 
-skip88:
-	VADDPS    Z1, Z14, Z0
-	VMAXPS    Z0, Z7, Z0
-	VSUBPS    Z8, Z0, Z1
+skip245:
+	VADDPS    Z1, Z13, Z0
+	VMAXPS    Z0, Z7, Z1
 	TESTQ     DI, DI
-	JEQ       skip97
-	VMOVUPS.Z (DI)(AX*4), K1, Z2
-	VMULPS    Z9, Z2, Z2
-	VMOVUPS   Z2, K1, (DI)(AX*4)
-	VSUBPS    Z2, Z1, Z1
+	JEQ       skip253
+	VMOVUPS.Z (DI)(AX*4), K1, Z0
+	VMULPS    Z9, Z0, Z0
+	VMOVUPS   Z0, K1, (DI)(AX*4)
+	VADDPS    Z0, Z8, Z8
 
-skip97:
+skip253:
 	TESTQ     SI, SI
-	JEQ       skip103
-	VMOVUPS.Z (SI)(AX*4), K1, Z2
-	VSUBPS    Z2, Z10, Z2
-	VCMPPS    $0x1e, Z2, Z11, K2
-	VBLENDMPS Z14, Z0, K2, Z0
-	VBLENDMPS Z2, Z1, K2, Z1
+	JEQ       skip259
+	VMOVUPS.Z (SI)(AX*4), K1, Z0
+	VCMPPS    $0x1e, Z10, Z0, K2
+	VBLENDMPS Z13, Z1, K2, Z1
+	VBLENDMPS Z11, Z8, K2, Z8
 
-skip103:
-	VMOVUPS       Z0, K1, (DX)(AX*4)
-	VCMPPS        $0x1d, Z11, Z1, K2
+skip259:
+	VMOVUPS       Z1, K1, (DX)(AX*4)
+	VCMPPS        $0x1d, Z8, Z1, K2
 	KANDW         K1, K2, K2
-	VPCOMPRESSD.Z Z12, K2, Z0
+	KMOVW         K2, CX
+	LEAQ          (R12)(CX*1), CX
+	TESTQ         CX, CX
+	JEQ           skip269
+	LEAQ          (AX), AX
+	VMOVD         AX, X0
+	VBROADCASTSS  X0, Z0
+	VPADDD        Z0, Z12, Z0
+	KANDW         K1, K2, K2
 	KMOVW         K2, AX
+	VPCOMPRESSD.Z Z0, K2, Z0
 	VMOVUPS       Z0, K1, (R10)(R11*4)
-	POPCNTL       AX, AX
+	POPCNTQ       AX, AX
 	ADDQ          AX, R11
-	VPADDD        Z13, Z12, Z12
 
-skip73:
-	MOVQ R11, ret+184(FP)
+skip269:
+skip229:
+	MOVQ R11, ret+192(FP)
 	VZEROUPPER
 	RET
 
-// func sampleAVX512(list []int32, counts []float32, limits []int32, key0 uint32, key1 uint32, first int32) int
+// func sampleAVX512(list []int32, counts []float32, limits []int32, key0 uint32, key1 uint32, first int32, dense bool) int
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·sampleAVX512(SB), NOSPLIT, $0-96
 	XORQ         AX, AX
@@ -8138,125 +8439,345 @@ TEXT ·sampleAVX512(SB), NOSPLIT, $0-96
 	MOVQ         counts_base+24(FP), DX
 	VBROADCASTSS key0+72(FP), Z0
 	VBROADCASTSS key1+76(FP), Z1
-	MOVQ         list_base+0(FP), BX
-	XORQ         SI, SI
-	VBROADCASTSS first+80(FP), Z2
-	VMOVUPS      laneNumbers<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
-	MOVL         $0x00000010, DI
+	MOVQ         limits_base+48(FP), BX
+	MOVQ         limits_len+56(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVL         $0x21f0aaad, DI
+	VMOVD        DI, X2
+	VBROADCASTSS X2, Z2
+	MOVL         $0x735a2d97, DI
 	VMOVD        DI, X3
 	VBROADCASTSS X3, Z3
-	MOVQ         limits_base+48(FP), DI
-	MOVQ         limits_len+56(FP), R8
-	LEAQ         (DI)(R8*4), R8
-	MOVL         $0x21f0aaad, R9
-	VMOVD        R9, X4
+	MOVL         $0x3f800000, DI
+	VMOVD        DI, X4
 	VBROADCASTSS X4, Z4
-	MOVL         $0x735a2d97, R9
-	VMOVD        R9, X5
-	VBROADCASTSS X5, Z5
-	MOVL         $0x3f800000, R9
-	VMOVD        R9, X6
-	VBROADCASTSS X6, Z6
-	LEAQ         -15(CX), R9
-	CMPQ         AX, R9
+	MOVQ         list_base+0(FP), DI
+	XORQ         R8, R8
+	VBROADCASTSS first+80(FP), Z5
+	VMOVUPS      laneNumbers<>+0(SB), Z6
+	VPADDD       Z6, Z5, Z5
+	MOVBQZX      dense+84(FP), R9
+	LEAQ         -63(CX), R10
+	CMPQ         AX, R10
 	JGE          done18
 
 again18:
-	VPADDD  Z0, Z2, Z7
-	VPSRLD  $0x10, Z7, Z8
-	VXORPS  Z8, Z7, Z7
-	VPMULLD Z4, Z7, Z7
-	VPSRLD  $0x0f, Z7, Z8
-	VXORPS  Z8, Z7, Z7
-	VPMULLD Z5, Z7, Z7
-	VPSRLD  $0x0f, Z7, Z8
-	VXORPS  Z8, Z7, Z7
-	VXORPS  Z1, Z7, Z7
-	VPSRLD  $0x10, Z7, Z8
-	VXORPS  Z8, Z7, Z7
-	VPMULLD Z4, Z7, Z7
-	VPSRLD  $0x0f, Z7, Z8
-	VXORPS  Z8, Z7, Z7
-	VPMULLD Z5, Z7, Z7
-	VPSRLD  $0x0f, Z7, Z8
-	VXORPS  Z8, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	LEAQ    (DI), R10
-	CMPQ    R10, R8
-	JGE     done40
+	LEAQ         (AX), R11
+	VMOVD        R11, X6
+	VBROADCASTSS X6, Z6
+	VPADDD       Z6, Z5, Z6
+	VPADDD       Z0, Z6, Z6
+	VPSRLD       $0x10, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VPMULLD      Z2, Z6, Z6
+	VPSRLD       $0x0f, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VPMULLD      Z3, Z6, Z6
+	VPSRLD       $0x0f, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VXORPS       Z1, Z6, Z6
+	VPSRLD       $0x10, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VPMULLD      Z2, Z6, Z6
+	VPSRLD       $0x0f, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VPMULLD      Z3, Z6, Z6
+	VPSRLD       $0x0f, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	LEAQ         16(AX), R11
+	VMOVD        R11, X8
+	VBROADCASTSS X8, Z8
+	VPADDD       Z8, Z5, Z8
+	VPADDD       Z0, Z8, Z8
+	VPSRLD       $0x10, Z8, Z9
+	VXORPS       Z9, Z8, Z8
+	VPMULLD      Z2, Z8, Z8
+	VPSRLD       $0x0f, Z8, Z9
+	VXORPS       Z9, Z8, Z8
+	VPMULLD      Z3, Z8, Z8
+	VPSRLD       $0x0f, Z8, Z9
+	VXORPS       Z9, Z8, Z8
+	VXORPS       Z1, Z8, Z8
+	VPSRLD       $0x10, Z8, Z9
+	VXORPS       Z9, Z8, Z8
+	VPMULLD      Z2, Z8, Z8
+	VPSRLD       $0x0f, Z8, Z9
+	VXORPS       Z9, Z8, Z8
+	VPMULLD      Z3, Z8, Z8
+	VPSRLD       $0x0f, Z8, Z9
+	VXORPS       Z9, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	LEAQ         32(AX), R11
+	VMOVD        R11, X10
+	VBROADCASTSS X10, Z10
+	VPADDD       Z10, Z5, Z10
+	VPADDD       Z0, Z10, Z10
+	VPSRLD       $0x10, Z10, Z11
+	VXORPS       Z11, Z10, Z10
+	VPMULLD      Z2, Z10, Z10
+	VPSRLD       $0x0f, Z10, Z11
+	VXORPS       Z11, Z10, Z10
+	VPMULLD      Z3, Z10, Z10
+	VPSRLD       $0x0f, Z10, Z11
+	VXORPS       Z11, Z10, Z10
+	VXORPS       Z1, Z10, Z10
+	VPSRLD       $0x10, Z10, Z11
+	VXORPS       Z11, Z10, Z10
+	VPMULLD      Z2, Z10, Z10
+	VPSRLD       $0x0f, Z10, Z11
+	VXORPS       Z11, Z10, Z10
+	VPMULLD      Z3, Z10, Z10
+	VPSRLD       $0x0f, Z10, Z11
+	VXORPS       Z11, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	LEAQ         48(AX), R11
+	VMOVD        R11, X12
+	VBROADCASTSS X12, Z12
+	VPADDD       Z12, Z5, Z12
+	VPADDD       Z0, Z12, Z12
+	VPSRLD       $0x10, Z12, Z13
+	VXORPS       Z13, Z12, Z12
+	VPMULLD      Z2, Z12, Z12
+	VPSRLD       $0x0f, Z12, Z13
+	VXORPS       Z13, Z12, Z12
+	VPMULLD      Z3, Z12, Z12
+	VPSRLD       $0x0f, Z12, Z13
+	VXORPS       Z13, Z12, Z12
+	VXORPS       Z1, Z12, Z12
+	VPSRLD       $0x10, Z12, Z13
+	VXORPS       Z13, Z12, Z12
+	VPMULLD      Z2, Z12, Z12
+	VPSRLD       $0x0f, Z12, Z13
+	VXORPS       Z13, Z12, Z12
+	VPMULLD      Z3, Z12, Z12
+	VPSRLD       $0x0f, Z12, Z13
+	VXORPS       Z13, Z12, Z12
+	VXORPS       Z13, Z13, Z13
+	LEAQ         (BX), R11
+	CMPQ         R11, SI
+	JGE          done109
 
-again40:
-	VBROADCASTSS (R10), Z9
-	VPCMPGTD     Z9, Z7, K1
-	VADDPS       Z6, Z8, K1, Z8
-	LEAQ         4(R10), R10
-	CMPQ         R10, R8
-	JLT          again40
+again109:
+	VBROADCASTSS (R11), Z14
+	VPCMPGTD     Z14, Z6, K1
+	VADDPS       Z4, Z7, K1, Z7
+	VPCMPGTD     Z14, Z8, K1
+	VADDPS       Z4, Z9, K1, Z9
+	VPCMPGTD     Z14, Z10, K1
+	VADDPS       Z4, Z11, K1, Z11
+	VPCMPGTD     Z14, Z12, K1
+	VADDPS       Z4, Z13, K1, Z13
+	LEAQ         4(R11), R11
+	CMPQ         R11, SI
+	JLT          again109
 
-done40:
-	VMOVUPS       Z8, (DX)(AX*4)
-	VCMPPS        $0x1d, Z6, Z8, K1
-	VPCOMPRESSD.Z Z2, K1, Z7
-	KMOVW         K1, R10
-	VMOVUPS       Z7, (BX)(SI*4)
-	POPCNTL       R10, R10
-	ADDQ          R10, SI
-	VPADDD        Z3, Z2, Z2
-	LEAQ          16(AX), AX
-	CMPQ          AX, R9
-	JLT           again18
+done109:
+	VMOVUPS       Z7, (DX)(AX*4)
+	VCMPPS        $0x1d, Z4, Z7, K1
+	VMOVUPS       Z9, 64(DX)(AX*4)
+	VCMPPS        $0x1d, Z4, Z9, K2
+	VMOVUPS       Z11, 128(DX)(AX*4)
+	VCMPPS        $0x1d, Z4, Z11, K3
+	VMOVUPS       Z13, 192(DX)(AX*4)
+	VCMPPS        $0x1d, Z4, Z13, K4
+	KMOVW         K1, R11
+	LEAQ          (R9)(R11*1), R11
+	KMOVW         K2, R12
+	LEAQ          (R11)(R12*1), R11
+	KMOVW         K3, R12
+	LEAQ          (R11)(R12*1), R11
+	KMOVW         K4, R12
+	LEAQ          (R11)(R12*1), R11
+	TESTQ         R11, R11
+	JEQ           skip139
+	LEAQ          (AX), R11
+	VMOVD         R11, X6
+	VBROADCASTSS  X6, Z6
+	VPADDD        Z6, Z5, Z6
+	KMOVW         K1, R11
+	VPCOMPRESSD.Z Z6, K1, Z6
+	VMOVUPS       Z6, (DI)(R8*4)
+	POPCNTQ       R11, R11
+	ADDQ          R11, R8
+	LEAQ          16(AX), R11
+	VMOVD         R11, X6
+	VBROADCASTSS  X6, Z6
+	VPADDD        Z6, Z5, Z6
+	KMOVW         K2, R11
+	VPCOMPRESSD.Z Z6, K2, Z6
+	VMOVUPS       Z6, (DI)(R8*4)
+	POPCNTQ       R11, R11
+	ADDQ          R11, R8
+	LEAQ          32(AX), R11
+	VMOVD         R11, X6
+	VBROADCASTSS  X6, Z6
+	VPADDD        Z6, Z5, Z6
+	KMOVW         K3, R11
+	VPCOMPRESSD.Z Z6, K3, Z6
+	VMOVUPS       Z6, (DI)(R8*4)
+	POPCNTQ       R11, R11
+	ADDQ          R11, R8
+	LEAQ          48(AX), R11
+	VMOVD         R11, X6
+	VBROADCASTSS  X6, Z6
+	VPADDD        Z6, Z5, Z6
+	KMOVW         K4, R11
+	VPCOMPRESSD.Z Z6, K4, Z6
+	VMOVUPS       Z6, (DI)(R8*4)
+	POPCNTQ       R11, R11
+	ADDQ          R11, R8
+
+skip139:
+	LEAQ 64(AX), AX
+	CMPQ AX, R10
+	JLT  again18
 
 done18:
-	SUBQ    AX, CX
-	TESTQ   CX, CX
-	JEQ     skip56
-	MOVQ    $-1, R9
-	BZHIQ   CX, R9, R9
-	KMOVW   R9, K1
-	VPADDD  Z0, Z2, Z0
-	VPSRLD  $0x10, Z0, Z7
-	VXORPS  Z7, Z0, Z0
-	VPMULLD Z4, Z0, Z0
-	VPSRLD  $0x0f, Z0, Z7
-	VXORPS  Z7, Z0, Z0
-	VPMULLD Z5, Z0, Z0
-	VPSRLD  $0x0f, Z0, Z7
-	VXORPS  Z7, Z0, Z0
-	VXORPS  Z1, Z0, Z0
-	VPSRLD  $0x10, Z0, Z1
-	VXORPS  Z1, Z0, Z0
-	VPMULLD Z4, Z0, Z0
-	VPSRLD  $0x0f, Z0, Z1
-	VXORPS  Z1, Z0, Z0
-	VPMULLD Z5, Z0, Z0
-	VPSRLD  $0x0f, Z0, Z1
-	VXORPS  Z1, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	LEAQ    (DI), CX
-	CMPQ    CX, R8
-	JGE     done78
+	LEAQ -15(CX), R10
+	CMPQ AX, R10
+	JGE  done165
 
-again78:
-	VBROADCASTSS (CX), Z4
-	VPCMPGTD     Z4, Z0, K2
-	VADDPS       Z6, Z1, K2, Z1
+again165:
+	LEAQ         (AX), R11
+	VMOVD        R11, X6
+	VBROADCASTSS X6, Z6
+	VPADDD       Z6, Z5, Z6
+	VPADDD       Z0, Z6, Z6
+	VPSRLD       $0x10, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VPMULLD      Z2, Z6, Z6
+	VPSRLD       $0x0f, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VPMULLD      Z3, Z6, Z6
+	VPSRLD       $0x0f, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VXORPS       Z1, Z6, Z6
+	VPSRLD       $0x10, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VPMULLD      Z2, Z6, Z6
+	VPSRLD       $0x0f, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VPMULLD      Z3, Z6, Z6
+	VPSRLD       $0x0f, Z6, Z7
+	VXORPS       Z7, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	LEAQ         (BX), R11
+	CMPQ         R11, SI
+	JGE          done190
+
+again190:
+	VBROADCASTSS (R11), Z8
+	VPCMPGTD     Z8, Z6, K1
+	VADDPS       Z4, Z7, K1, Z7
+	LEAQ         4(R11), R11
+	CMPQ         R11, SI
+	JLT          again190
+
+done190:
+	VMOVUPS       Z7, (DX)(AX*4)
+	VCMPPS        $0x1d, Z4, Z7, K1
+	KMOVW         K1, R11
+	LEAQ          (R9)(R11*1), R11
+	TESTQ         R11, R11
+	JEQ           skip202
+	LEAQ          (AX), R11
+	VMOVD         R11, X6
+	VBROADCASTSS  X6, Z6
+	VPADDD        Z6, Z5, Z6
+	KMOVW         K1, R11
+	VPCOMPRESSD.Z Z6, K1, Z6
+	VMOVUPS       Z6, (DI)(R8*4)
+	POPCNTQ       R11, R11
+	ADDQ          R11, R8
+
+skip202:
+	LEAQ 16(AX), AX
+	CMPQ AX, R10
+	JLT  again165
+
+done165:
+	SUBQ         AX, CX
+	TESTQ        CX, CX
+	JEQ          skip213
+	MOVQ         $-1, R10
+	BZHIQ        CX, R10, R10
+	KMOVW        R10, K1
+	LEAQ         (AX), CX
+	VMOVD        CX, X6
+	VBROADCASTSS X6, Z6
+	VPADDD       Z6, Z5, Z6
+	VPADDD       Z0, Z6, Z0
+	VPSRLD       $0x10, Z0, Z6
+	VXORPS       Z6, Z0, Z0
+	VPMULLD      Z2, Z0, Z0
+	VPSRLD       $0x0f, Z0, Z6
+	VXORPS       Z6, Z0, Z0
+	VPMULLD      Z3, Z0, Z0
+	VPSRLD       $0x0f, Z0, Z6
+	VXORPS       Z6, Z0, Z0
+	VXORPS       Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VXORPS       Z1, Z0, Z0
+	VPMULLD      Z2, Z0, Z0
+	VPSRLD       $0x0f, Z0, Z1
+	VXORPS       Z1, Z0, Z0
+	VPMULLD      Z3, Z0, Z0
+	VPSRLD       $0x0f, Z0, Z1
+	VXORPS       Z1, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	LEAQ         (BX), CX
+	CMPQ         CX, SI
+	JGE          done238
+
+again238:
+	VBROADCASTSS (CX), Z2
+	VPCMPGTD     Z2, Z0, K2
+	VADDPS       Z4, Z1, K2, Z1
 	LEAQ         4(CX), CX
-	CMPQ         CX, R8
-	JLT          again78
+	CMPQ         CX, SI
+	JLT          again238
 
-done78:
+done238:
 	VMOVUPS       Z1, K1, (DX)(AX*4)
-	VCMPPS        $0x1d, Z6, Z1, K2
+	VCMPPS        $0x1d, Z4, Z1, K2
 	KANDW         K1, K2, K2
-	VPCOMPRESSD.Z Z2, K2, Z0
+	KMOVW         K2, CX
+	LEAQ          (R9)(CX*1), CX
+	TESTQ         CX, CX
+	JEQ           skip250
+	LEAQ          (AX), AX
+	VMOVD         AX, X0
+	VBROADCASTSS  X0, Z0
+	VPADDD        Z0, Z5, Z0
+	KANDW         K1, K2, K2
 	KMOVW         K2, AX
-	VMOVUPS       Z0, K1, (BX)(SI*4)
-	POPCNTL       AX, AX
-	ADDQ          AX, SI
-	VPADDD        Z3, Z2, Z2
+	VPCOMPRESSD.Z Z0, K2, Z0
+	VMOVUPS       Z0, K1, (DI)(R8*4)
+	POPCNTQ       AX, AX
+	ADDQ          AX, R8
 
-skip56:
-	MOVQ SI, ret+88(FP)
+skip250:
+skip213:
+	MOVQ R8, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func prefetchAVX512(columns []uint16)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-24
+	MOVQ columns_base+0(FP), AX
+	MOVQ columns_len+8(FP), CX
+	LEAQ (AX)(CX*2), CX
+	CMPQ AX, CX
+	JGE  done3
+
+again3:
+	PREFETCHT0 (AX)
+	LEAQ       64(AX), AX
+	CMPQ       AX, CX
+	JLT        again3
+
+done3:
 	VZEROUPPER
 	RET

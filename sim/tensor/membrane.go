@@ -16,6 +16,8 @@ type Cells struct {
 	Voltage, Drive, Exc, Inh []float32
 	Until                    []float32 // the time at which each is no longer refractory
 	Adaptation               []float32 // added to the threshold
+	// Quiet says that hardly any cell fires. It affects only speed.
+	Quiet bool
 }
 
 // Step advances the cells:
@@ -28,7 +30,7 @@ type Cells struct {
 func (m *Membrane) Step(list []int32, c *Cells, now float32, first int) int {
 	n := len(c.Voltage)
 	return active.membrane(list[:n], c.Voltage, optional(c.Drive, n), optional(c.Exc, n), optional(c.Inh, n),
-		optional(c.Until, n), optional(c.Adaptation, n), (*membraneSettings)(unsafe.Pointer(m)), now, int32(first))
+		optional(c.Until, n), optional(c.Adaptation, n), (*membraneSettings)(unsafe.Pointer(m)), now, int32(first), !c.Quiet)
 }
 
 func optional(values []float32, n int) []float32 {
@@ -38,7 +40,7 @@ func optional(values []float32, n int) []float32 {
 	return values[:n]
 }
 
-func membraneGo(list []int32, v, drive, exc, inh, until, adaptation []float32, settings *membraneSettings, now float32, first int32) (n int) {
+func membraneGo(list []int32, v, drive, exc, inh, until, adaptation []float32, settings *membraneSettings, now float32, first int32, _ bool) (n int) {
 	m := (*Membrane)(unsafe.Pointer(settings))
 	// take returns a value of an optional slice, and decays what is left there.
 	take := func(values []float32, i int, decay float32) (value float32) {
@@ -54,7 +56,7 @@ func membraneGo(list []int32, v, drive, exc, inh, until, adaptation []float32, s
 		if until != nil && now < until[i] {
 			continue
 		}
-		if v[i] = max(m.Floor, v[i]+change); v[i]-m.Threshold >= raised {
+		if v[i] = max(m.Floor, v[i]+change); v[i] >= m.Threshold+raised {
 			list[n] = first + int32(i)
 			n++
 		}

@@ -24,9 +24,14 @@ type Pool struct {
 	products []*product // the first queued of them are in use
 	queued   int
 	cost     int
-	_        [2 * Line]float32
-	left     atomic.Int64 // tasks not yet reported as finished
+	// Multiplied totals the products so far, for benchmarks.
+	Multiplied Work
+	_          [2 * Line]float32
+	left       atomic.Int64 // tasks not yet reported as finished
 }
+
+// Work counts floating-point operations, and the bytes that they read and write.
+type Work struct{ Flops, Bytes int64 }
 
 // loop is a queued call of Go.
 type loop struct {
@@ -100,6 +105,9 @@ func (p *Pool) Wait() {
 		p.loops, p.queued, p.cost = p.loops[:0], 0, 0
 	}
 }
+
+// Alone reports whether the calling loop has no other thread beside it.
+func (p *Pool) Alone() bool { return !p.Splits(p.cost) }
 
 // Split is Go, then Wait.
 func (p *Pool) Split(items, cost int, body func(lo, hi int)) {

@@ -70,6 +70,8 @@ func (p *Pool) multiply(share Share, o operands) {
 	}
 	job, workers := p.products[p.queued], ceilDiv(p.Workers(), share.Parts)
 	job.operands = o
+	p.Multiplied.Flops += 2 * int64(o.rows) * int64(o.steps) * int64(o.b.Cols)
+	p.Multiplied.Bytes += 4 * int64(o.rows*o.steps+(o.rows+o.steps)*o.b.Cols)
 	job.tiles, job.across = ceilDiv(o.rows, tileRows), ceilDiv(o.b.panels(), tilePanels)
 	job.down = ceilDiv(o.rows, blockRows)
 	if job.down > 1 || job.across < workers {

@@ -37,10 +37,10 @@ func newSampler(cumulative func(count float64) float64) *Sampler {
 // counts from first. It lists the numbers of those that are not zero, and
 // returns how many. The list needs room for all.
 func (p *Sampler) Draw(list []int32, counts []float32, key uint64, first int) int {
-	return active.sample(list[:len(counts)], counts, p.limits, uint32(key), uint32(key>>32), int32(first))
+	return active.sample(list[:len(counts)], counts, p.limits, uint32(key), uint32(key>>32), int32(first), true)
 }
 
-func sampleGo(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) (n int) {
+func sampleGo(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, _ bool) (n int) {
 	for i := range counts {
 		number, count := first+int32(i), 0
 		for x := int32(scramble(scramble(uint32(number)+key0) ^ key1)); x > limits[count]; {

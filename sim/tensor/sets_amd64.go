@@ -38,6 +38,7 @@ var setAVX2 = kernels{
 	adam:     adamAVX2,
 	membrane: membraneAVX2,
 	sample:   sampleAVX2,
+	prefetch: prefetchAVX2,
 }
 
 var setAVX512 = kernels{
@@ -86,6 +87,7 @@ var setAVX512 = kernels{
 	adam:     adamAVX512,
 	membrane: membraneAVX512,
 	sample:   sampleAVX512,
+	prefetch: prefetchAVX512,
 }
 
 //go:noescape
@@ -170,10 +172,13 @@ func rmspropAVX2(w, g, v []float32, rate, epsilon, vGain float32)
 func adamAVX2(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
 
 //go:noescape
-func membraneAVX2(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32) int
+func membraneAVX2(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
 
 //go:noescape
-func sampleAVX2(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) int
+func sampleAVX2(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, dense bool) int
+
+//go:noescape
+func prefetchAVX2(columns []uint16)
 
 //go:noescape
 func tile1x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
@@ -341,7 +346,10 @@ func rmspropAVX512(w, g, v []float32, rate, epsilon, vGain float32)
 func adamAVX512(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
 
 //go:noescape
-func membraneAVX512(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32) int
+func membraneAVX512(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
 
 //go:noescape
-func sampleAVX512(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) int
+func sampleAVX512(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, dense bool) int
+
+//go:noescape
+func prefetchAVX512(columns []uint16)

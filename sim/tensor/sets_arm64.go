@@ -38,6 +38,7 @@ var setNEON = kernels{
 	adam:     adamNEON,
 	membrane: membraneNEON,
 	sample:   sampleNEON,
+	prefetch: prefetchNEON,
 }
 
 //go:noescape
@@ -122,7 +123,10 @@ func rmspropNEON(w, g, v []float32, rate, epsilon, vGain float32)
 func adamNEON(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
 
 //go:noescape
-func membraneNEON(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32) int
+func membraneNEON(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
 
 //go:noescape
-func sampleNEON(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) int
+func sampleNEON(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, dense bool) int
+
+//go:noescape
+func prefetchNEON(columns []uint16)

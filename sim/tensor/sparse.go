@@ -68,6 +68,17 @@ func (s *Sparse) Scatter(positive, negative []float32, row, segment int, amount 
 	return hi - lo
 }
 
+// Prefetch asks the caches for the targets in one segment of a row, which a large
+// network has in main memory.
+func (s *Sparse) Prefetch(row, segment int) {
+	lo, hi := s.Span(row, segment)
+	active.prefetch(s.Columns[lo:hi])
+}
+
+// shortRow is the length up to which a second loop's mispredicted end costs
+// more than unrolling saves.
+const shortRow = 128
+
 // addAt is where a large network spends its time. As columns ascend, checking
 // the last checks them all.
 func addAt(dst []float32, columns []uint16, x float32) {
@@ -77,7 +88,7 @@ func addAt(dst []float32, columns []uint16, x float32) {
 	_ = dst[columns[len(columns)-1]]
 	base := unsafe.Pointer(unsafe.SliceData(dst))
 	at := func(column uint16) *float32 { return (*float32)(unsafe.Add(base, 4*int(column))) }
-	for ; len(columns) > 4; columns = columns[4:] {
+	for long := len(columns) > shortRow; long && len(columns) > 4; columns = columns[4:] {
 		*at(columns[0]) += x
 		*at(columns[1]) += x
 		*at(columns[2]) += x

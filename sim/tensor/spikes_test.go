@@ -43,7 +43,7 @@ func TestMembraneMatchesItsFormula(t *testing.T) {
 		Floor: -1, Threshold: 3, AdaptationDecay: 0.5,
 	}
 	forEachKernel(t, func(t *rapid.T, rng *rand.Rand) {
-		n := rapid.IntRange(1, 70).Draw(t, "n")
+		n := rapid.IntRange(1, 170).Draw(t, "n")
 		var state, before [6][]float32
 		for i := range state {
 			before[i] = make([]float32, n)
@@ -55,7 +55,7 @@ func TestMembraneMatchesItsFormula(t *testing.T) {
 			}
 		}
 		list := append(make([]int32, n), -7)
-		fired := list[:m.Step(list[:n], &Cells{state[0], state[1], state[2], state[3], state[4], state[5]}, 3, 100)]
+		fired := list[:m.Step(list[:n], &Cells{state[0], state[1], state[2], state[3], state[4], state[5], rng.IntN(2) == 0}, 3, 100)]
 		want := []int32{}
 		for j := range n {
 			v, free := before[0][j], before[4][j] <= 3
@@ -79,10 +79,10 @@ func TestMembraneMatchesItsFormula(t *testing.T) {
 
 func TestPoissonIsTheSameUnderEverySetAndSplit(t *testing.T) {
 	forEachKernel(t, func(t *rapid.T, rng *rand.Rand) {
-		n, key := rapid.IntRange(1, 70).Draw(t, "n"), rng.Uint64()
+		n, key := rapid.IntRange(1, 170).Draw(t, "n"), rng.Uint64()
 		p, cut := NewPoisson(rapid.Float64Range(0, 5).Draw(t, "mean")), rng.IntN(n)
 		want, wantList := make([]float32, n), make([]int32, n)
-		wantList = wantList[:sampleGo(wantList, want, p.limits, uint32(key), uint32(key>>32), 0)]
+		wantList = wantList[:sampleGo(wantList, want, p.limits, uint32(key), uint32(key>>32), 0, true)]
 		got, head, tail := make([]float32, n), make([]int32, cut), make([]int32, n-cut)
 		list := slices.Concat(head[:p.Draw(head, got[:cut], key, 0)], tail[:p.Draw(tail, got[cut:], key, cut)])
 		if !slices.Equal(got, want) || !slices.Equal(list, wantList) {

@@ -93,7 +93,7 @@ func (m *neon) translate(i instruction) {
 	case i.op < load:
 		m.lanewise(i, m.real[i.to], from[0], from[1], from[2])
 	case i.op < address:
-		m.memory(i, m.real[i.to], from[0], from[1])
+		m.memory(i, m.real[i.to], from[0], from[1], from[2])
 	default:
 		m.control(i, m.real[i.to], from[0], from[1])
 	}
@@ -121,6 +121,8 @@ func (m *neon) lanewise(i instruction, to, a, b, c int) {
 		m.print("VMOVI $0, V%d.B16", to)
 	case fill:
 		m.print("MOVW $0x%08x, R15; VDUP R15, V%d.S4", i.number, to)
+	case spreadWord:
+		m.print("VDUP R%d, V%d.S4", a, to)
 	case count:
 		m.print("MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V%d.S4]", to)
 	default:

@@ -1,6 +1,6 @@
 package main
 
-func (m *neon) memory(i instruction, to, a, b int) {
+func (m *neon) memory(i instruction, to, a, b, c int) {
 	switch i.op {
 	case load:
 		m.move("FMOVQ %[2]d(R%[3]d), F%[1]d", "LOADFIRST", to, i)
@@ -14,8 +14,10 @@ func (m *neon) memory(i instruction, to, a, b int) {
 		m.print("MOVWU (R%d), R%d", m.exact(i.at), to)
 	case prefetch:
 		m.print("PRFM %d(R%d), PLDL1KEEP", i.at.offset, m.indexed(i.at))
+	case gatherBits:
+		m.gatherBits(i, to, a)
 	case list:
-		m.list(i, a, b)
+		m.list(i, b, c)
 	case argument:
 		switch slot := i.slot.Addr.Asm(); {
 		case m.classes[i.to] == vector && i.slot.Type.Name() == "float32":
@@ -63,18 +65,21 @@ func (m *neon) loadBytes(from, to int) {
 	m.print("FMOVS (R%d), F%d; VUXTL V%[2]d.B8, V%[2]d.H8; VUXTL V%[2]d.H4, V%[2]d.S4", from, to)
 }
 
-// list gathers the mask into four bits of R16, which look up its set lanes and their number.
-func (m *neon) list(i instruction, chosen, numbers int) {
+func (m *neon) gatherBits(i instruction, to, chosen int) {
 	if i.limit != 0 {
 		m.print("MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V30.S4]; VDUP R%d, V31.S4", m.real[i.limit])
 		m.encode(encodings[greaterInt], spare, spare, spare-1)
 		m.print("VAND V31.B16, V%d.B16, V%[1]d.B16", chosen)
 	}
 	m.print("MOVD $laneBits<>(SB), R15; VLD1 (R15), [V31.S4]")
-	m.print("VAND V%d.B16, V31.B16, V31.B16; VADDV V31.S4, V31; VMOV V31.S[0], R16", chosen)
-	m.print("MOVD $setLanes<>(SB), R15; ADD R16<<3, R15")
+	m.print("VAND V%d.B16, V31.B16, V31.B16; VADDV V31.S4, V31; VMOV V31.S[0], R%d", chosen, to)
+}
+
+// list looks up the set lanes in a table, and their number in the digits of a constant.
+func (m *neon) list(i instruction, numbers, lanes int) {
+	m.print("MOVD $setLanes<>(SB), R15; ADD R%d<<3, R15", lanes)
 	m.loadBytes(15, spare)
 	m.print("VDUP V%d.S[0], V30.S4; VADD V30.S4, V31.S4, V31.S4", numbers)
 	m.store(spare, i)
-	m.print("MOVD $0x4332322132212110, R17; LSL $2, R16; LSR R16, R17; AND $15, R17; ADD R17, R%d", m.real[i.at.index])
+	m.print("MOVD $0x4332322132212110, R17; LSL $2, R%d, R16; LSR R16, R17; AND $15, R17; ADD R17, R%d", lanes, m.real[i.at.index])
 }

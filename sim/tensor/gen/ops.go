@@ -48,8 +48,9 @@ const (
 	choose // b where the mask a holds, and c elsewhere
 	move   // a
 	zero
-	fill  // number, in every lane
-	count // 0, 1, 2, ...
+	fill       // number, in every lane
+	spreadWord // the word a, in every lane
+	count      // 0, 1, 2, ...
 
 	// Memory.
 	load      // a vector, with zeros beyond the limit
@@ -58,8 +59,9 @@ const (
 	loadBytes // a byte into every lane
 	loadIndex // 32 bits into a word
 	prefetch
+	gatherBits // the mask a, within the limit, as the low bits of a word
 	// list stores those of the consecutive numbers b for which the mask a holds,
-	// and adds how many to the place's index. It may write a whole vector.
+	// and adds how many to the place's index. The word c has its gathered bits.
 	list
 	argument
 	result

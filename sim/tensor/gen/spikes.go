@@ -2,33 +2,9 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
-
-// lister appends the numbers of chosen lanes to the parameter "list", without
-// a branch. It writes whole vectors, but never past the line being read.
-type lister struct {
-	*stream
-	end             place
-	numbers, stride register // of the current vector's lanes, from the parameter "first" on
-}
-
-func (s *stream) lister() *lister {
-	return &lister{
-		stream: s, end: place{base: s.base("list"), index: s.fresh(word, instruction{op: clearWord}), scale: 4},
-		numbers: s.apply(addInt, s.scalar("first"), s.apply(count)), stride: s.bits(uint32(s.lanes)),
-	}
-}
-
-// collect walks the stream, lists the lanes that body chooses, and returns how many.
-func (l *lister) collect(body func() (chosen register)) *kernel {
-	l.each(func() {
-		l.emit(instruction{op: list, from: []register{body(), l.numbers}, at: l.end, limit: l.limit})
-		l.set(l.numbers, addInt, l.numbers, l.stride)
-	})
-	l.answer(l.end.index)
-	return l.kernel
-}
 
 // membraneSettings are the fields of tensor.Membrane, in order.
 var membraneSettings = strings.Fields(`leak bias driveGain excGain excDecay inhGain inhDecay
@@ -52,43 +28,50 @@ func (k *kernel) settings() func(name string) register {
 // way throughout a call, so they cost little.
 func membrane(set isa) *kernel {
 	s := begin(set, "membrane", fmt.Sprintf("func(list []int32, v, drive, exc, inh, until, adaptation []float32, "+
-		"m *[%d]float32, now float32, first int32) int", len(membraneSettings)), "v")
+		"m *[%d]float32, now float32, first int32, dense bool) int", len(membraneSettings)), "v")
 	voltage, drive, until, adaptation := s.slice("v"), s.slice("drive"), s.slice("until"), s.slice("adaptation")
-	exc, inh, m, now, origin := s.slice("exc"), s.slice("inh"), s.settings(), s.scalar("now"), s.apply(zero)
-	synapse := func(change register, at place, name string) {
-		s.unlessZero(at.base, func() {
-			input := s.load(at)
-			s.plusTimes(change, input, m(name+"Gain"))
-			s.store(s.apply(times, input, m(name+"Decay")), at)
+	exc, inh, m, now, never := s.slice("exc"), s.slice("inh"), s.settings(), s.scalar("now"), s.constant(float32(math.Inf(1)))
+	return s.collect(func(each loop, _ func() register) (fired vectors) {
+		var old, v, bar vectors
+		with := func(optional place, body func(i int)) {
+			s.unlessZero(optional.base, func() { each(func() { body(s.part) }) })
+		}
+		synapse := func(at place, name string) {
+			with(at, func(i int) {
+				input := s.load(at)
+				s.plusTimes(v[i], input, m(name+"Gain"))
+				s.store(s.apply(times, input, m(name+"Decay")), at)
+			})
+		}
+		each(func() { // v starts as the change
+			old[s.part], bar[s.part] = s.load(voltage), s.apply(move, m("threshold"))
+			v[s.part] = s.plusTimes(s.apply(move, m("bias")), old[s.part], m("leak"))
 		})
-	}
-	return s.lister().collect(func() register {
-		old := s.load(voltage)
-		change := s.plusTimes(s.apply(move, m("bias")), old, m("leak"))
-		s.unlessZero(drive.base, func() { s.plusTimes(change, s.load(drive), m("driveGain")) })
-		synapse(change, exc, "exc")
-		synapse(change, inh, "inh")
-		v := s.apply(most, s.apply(add, old, change), m("floor"))
-		excess := s.apply(subtract, v, m("threshold"))
-		s.unlessZero(adaptation.base, func() {
+		with(drive, func(i int) { s.plusTimes(v[i], s.load(drive), m("driveGain")) })
+		synapse(exc, "exc")
+		synapse(inh, "inh")
+		each(func() { s.set(v[s.part], most, s.apply(add, old[s.part], v[s.part]), m("floor")) })
+		with(adaptation, func(i int) {
 			raised := s.apply(times, s.load(adaptation), m("adaptationDecay"))
 			s.store(raised, adaptation)
-			s.set(excess, subtract, excess, raised)
+			s.set(bar[i], add, bar[i], raised)
 		})
-		s.unlessZero(until.base, func() {
-			wait := s.apply(subtract, now, s.load(until)) // negative while refractory
-			held := s.test(greater, origin, wait)
-			s.set(v, choose, held, old, v)
-			s.set(excess, choose, held, wait, excess)
+		with(until, func(i int) {
+			held := s.test(greater, s.load(until), now)
+			s.set(v[i], choose, held, old[i], v[i])
+			s.set(bar[i], choose, held, never, bar[i])
 		})
-		s.store(v, voltage)
-		return s.test(atLeast, excess, origin)
+		each(func() {
+			s.store(v[s.part], voltage)
+			fired[s.part] = s.test(atLeast, v[s.part], bar[s.part])
+		})
+		return fired
 	})
 }
 
 func sample(set isa) *kernel {
-	s := begin(set, "sample", "func(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32) int", "counts")
-	counts, key0, key1, spikes, limits := s.slice("counts"), s.scalar("key0"), s.scalar("key1"), s.lister(), s.base("limits")
+	s := begin(set, "sample", "func(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, dense bool) int", "counts")
+	counts, key0, key1, limits := s.slice("counts"), s.scalar("key0"), s.scalar("key1"), s.base("limits")
 	end := s.pointer(place{base: limits, index: s.length("limits"), scale: 4})
 	factors, one := [2]register{s.bits(0x21f0aaad), s.bits(0x735a2d97)}, s.constant(1)
 	scramble := func(x register) register {
@@ -99,43 +82,21 @@ func sample(set isa) *kernel {
 		}
 		return x
 	}
-	return spikes.collect(func() register {
-		x := scramble(s.apply(xor, scramble(s.apply(addInt, spikes.numbers, key0)), key1))
-		drawn, next := s.apply(zero), s.pointer(place{base: limits})
+	return s.collect(func(each loop, numbers func() register) (positive vectors) {
+		var x, drawn vectors
+		each(func() {
+			x[s.part], drawn[s.part] = scramble(s.apply(xor, scramble(s.apply(addInt, numbers(), key0)), key1)), s.apply(zero)
+		})
+		next := s.pointer(place{base: limits})
 		s.while(next, end, func() {
-			s.set(drawn, addWhere, s.test(greaterInt, x, s.fetch(broadcast, place{base: next})), one)
+			bound := s.fetch(broadcast, place{base: next})
+			each(func() { s.set(drawn[s.part], addWhere, s.test(greaterInt, x[s.part], bound), one) })
 			s.point(next, place{base: next, offset: 4})
 		})
-		s.store(drawn, counts)
-		return s.test(atLeast, drawn, one)
+		each(func() {
+			s.store(drawn[s.part], counts)
+			positive[s.part] = s.test(atLeast, drawn[s.part], one)
+		})
+		return positive
 	})
-}
-
-// gather adds rows of panels. See gatherKernel in package tensor for the parameters.
-func gather(set isa, panels int) *kernel {
-	s := &stream{kernel: newKernel(set, fmt.Sprint("gather", panels), "func(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)")}
-	sums, b, counts, bPanel, next := s.zeros(panels*set.parts()), s.base("b"), s.base("counts"), s.bytesOf("bPanel"), s.base("list")
-	s.while(next, s.pointer(place{base: next, index: s.length("list"), scale: 4}), func() {
-		row := s.fresh(word, instruction{op: loadIndex, at: place{base: next}})
-		amount := s.fetch(broadcast, place{base: counts, index: row, scale: 4})
-		s.emit(instruction{op: scaleWord, to: row, number: 6})
-		for i, sum := range sums {
-			if s.part = i % set.parts(); i == 0 {
-				s.point(row, place{base: row, index: b, scale: 1})
-			} else if s.part == 0 {
-				s.point(row, place{base: row, index: bPanel, scale: 1})
-			}
-			s.plusTimes(sum, s.load(place{base: row}), amount)
-		}
-		s.point(next, place{base: next, offset: 4})
-	})
-	dst, last, keep, jump := place{base: s.base("dst")}, s.integer("last"), s.scalar("keep"), s.scalar("jump")
-	for s.part = range sums {
-		if part := s.part - len(sums) + set.parts(); part >= 0 {
-			s.limit = s.within(last, part)
-		}
-		s.set(sums[s.part], times, sums[s.part], jump)
-		s.store(s.plusTimes(sums[s.part], s.load(dst), keep), dst)
-	}
-	return s.kernel
 }

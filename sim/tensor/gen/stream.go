@@ -41,10 +41,20 @@ func (s *stream) each(body func()) *kernel {
 
 // groups emits a loop that runs body on each vector of that many lines, while so many remain.
 func (s *stream) groups(lines int, body func()) *kernel {
+	return s.bunches(lines, func(vectors loop) { vectors(body) })
+}
+
+// loop emits its body for each of some vectors.
+type loop func(body func())
+
+// bunches is groups for a body that goes over the vectors as often as it likes.
+func (s *stream) bunches(lines int, body func(vectors loop)) *kernel {
 	s.while(s.index, s.pointer(place{base: s.count, offset: 1 - lines*line}), func() {
-		for s.part = range lines * s.parts() {
-			body()
-		}
+		body(func(each func()) {
+			for s.part = range lines * s.parts() {
+				each()
+			}
+		})
 		s.point(s.index, place{base: s.index, offset: lines * line})
 	})
 	return s.kernel

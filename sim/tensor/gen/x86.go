@@ -130,15 +130,22 @@ func (m *x86) lanewise(i instruction, o operands) {
 	case zero:
 		m.VXORPS(o.to, o.to, o.to)
 	case fill:
-		general, low := m.GP32(), m.XMM()
-		m.MOVL(U32(i.number), general)
-		m.VMOVD(general, low)
-		m.VBROADCASTSS(low, o.to)
+		general := m.GP64()
+		m.MOVL(U32(i.number), general.As32())
+		m.spread(general, o.to)
+	case spreadWord:
+		m.spread(o.a.(reg.GPVirtual), o.to)
 	case count:
 		m.VMOVUPS(m.laneNumbers, o.to)
 	default:
 		binary[i.op](o.b, o.a, o.to)
 	}
+}
+
+func (m *x86) spread(from reg.GPVirtual, to reg.Register) {
+	low := m.XMM()
+	m.VMOVD(from.As32(), low)
+	m.VBROADCASTSS(low, to)
 }
 
 func (m *x86) control(i instruction, o operands) {

@@ -19,6 +19,8 @@ func (m *x86) memory(i instruction, o operands) {
 		m.MOVLQZX(o.at, o.to)
 	case prefetch:
 		m.PREFETCHT0(o.at)
+	case gatherBits:
+		m.gatherBits(o)
 	case list:
 		m.list(o)
 	case argument:
@@ -55,27 +57,27 @@ func (m *x86) store(v, limit reg.Register, at Mem) {
 	m.move(func(from, limit, to Op) { m.VMOVUPS(from, limit, to) }, v, limit, at)
 }
 
+func (m *x86) gatherBits(o operands) {
+	if o.limit != nil && m.wide() {
+		m.KANDW(o.limit, o.a, o.a)
+	} else if o.limit != nil {
+		m.VANDPS(o.limit, o.a, o.a)
+	}
+	map[bool]func(from, to Op){true: m.KMOVW, false: m.VMOVMSKPS}[m.wide()](o.a, o.to.(reg.GPVirtual).As32())
+}
+
 func (m *x86) list(o operands) {
-	chosen, packed := m.GP64(), m.register(vector)
+	packed, w := m.register(vector), m.GP64()
 	if m.wide() {
-		if o.limit != nil {
-			m.KANDW(o.limit, o.a, o.a)
-		}
 		m.VPCOMPRESSD_Z(o.b, o.a, packed)
-		m.KMOVW(o.a, chosen.As32())
 	} else {
-		if o.limit != nil {
-			m.VANDPS(o.limit, o.a, o.a)
-		}
-		lanes := m.GP64()
-		m.VMOVMSKPS(o.a, chosen.As32())
-		m.LEAQ(m.setLanes, lanes)
-		m.VPMOVZXBD(Mem{Base: lanes, Index: chosen, Scale: 8}, packed)
+		m.LEAQ(m.setLanes, w)
+		m.VPMOVZXBD(Mem{Base: w, Index: o.c, Scale: 8}, packed)
 		m.VPERMD(o.b, packed, packed)
 	}
 	m.store(packed, o.limit, o.at)
-	m.POPCNTL(chosen.As32(), chosen.As32())
-	m.ADDQ(chosen, o.at.Index)
+	m.POPCNTQ(o.c, w)
+	m.ADDQ(w, o.at.Index)
 }
 
 // total adds up the lanes of v.
