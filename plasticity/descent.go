@@ -13,6 +13,8 @@ type Descent struct {
 	Apply string `toml:"apply" choices:"broadcast trial"`
 	// The last share of training, over which the rate falls linearly to zero.
 	Cooldown float64 `toml:"cooldown" range:"[0,1]"`
+	// The share of each weight that a step takes away. It falls with the cooldown.
+	Decay float64 `toml:"decay" range:"[0,1)"`
 }
 
 // Descends returns these keys of the rule that embeds them.
@@ -77,7 +79,7 @@ func (s *descender) descend(gradients []*gradient) {
 	}
 	s.engine.Pool.Wait()
 	for _, g := range gradients {
-		g.finish(factor)
+		g.finish(factor, s.Decay)
 	}
 	s.engine.Pool.Wait()
 	for _, g := range gradients {

@@ -23,6 +23,7 @@ const stackRows = 200
 type gradient struct {
 	*sim.Projection
 	stepper Stepper
+	keep    float32 // the share of each weight that the step under way leaves
 	stacks  []*stack
 	frame   int64 // the source's frame that places refers to
 	places  []int // for each row of that frame: its row in its stack plus one, or zero
@@ -154,7 +155,8 @@ func (g *gradient) multiply(then func(lo, hi int)) {
 }
 
 // finish queues the last products. A lone sum is descended as it is computed.
-func (g *gradient) finish(rateFactor float64) {
+func (g *gradient) finish(rateFactor, decay float64) {
+	g.keep = float32(1 - rateFactor*decay)
 	g.stepper.Begin(rateFactor * g.RateFactor)
 	if len(g.stacks) == 1 {
 		g.multiply(g.stepRange)
@@ -182,6 +184,9 @@ func (g *gradient) step(lo, hi int) {
 	}
 	if len(g.stacks) > 1 {
 		tensor.Axpy(own, other, 1)
+	}
+	if g.keep < 1 {
+		tensor.Scale(g.Weights.Data[lo:hi], g.Weights.Data[lo:hi], g.keep)
 	}
 	g.stepper.Step(g.Weights.Data[lo:hi], own, lo)
 	if g.Bounded() {

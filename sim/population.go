@@ -25,6 +25,8 @@ type Population struct {
 	Segments, Width int
 	// Drive is the total drive of the last update.
 	Drive tensor.Matrix
+	// Mask, if set while building, multiplies the drive value by value.
+	Mask *tensor.Matrix
 	// Incoming lists the projections that end here.
 	Incoming []*Projection
 	// Fired counts spikes per neuron and update, if there are spikes.

@@ -40,7 +40,7 @@ func (p *Population) UpdateNumber() int64 { return p.latest }
 func (p *Population) update(event Event) error {
 	p.previous = p.Latest()
 	rows := max(p.previous.Rows, 1)
-	if p.Random {
+	if p.Random || p.Mask != nil {
 		rows = max(rows, p.Trial().Stimuli)
 	}
 	for _, d := range p.drivers {
@@ -109,6 +109,9 @@ func (p *Population) stepBlock(b *Block, segment int) (spikes int) {
 	if len(p.modulations) > 0 {
 		p.modulateDrive(b)
 	}
+	if p.Mask != nil {
+		tensor.Multiply(b.Drive, b.Of(p.Mask))
+	}
 	for _, pulses := range p.due {
 		pulses.Add(b, segment, f.Rows)
 	}
@@ -117,7 +120,9 @@ func (p *Population) stepBlock(b *Block, segment int) (spikes int) {
 		return 0
 	}
 	b.Spikes, b.Counts = f.Spikes.Lists[b.Row*p.Size:][b.Lo:b.Hi], b.Of(f.Counts)
+	b.Quiet = b.lastSpikes*256 < b.Hi-b.Lo
 	list := b.Spikes[:p.Step(b)]
+	b.lastSpikes = len(list)
 	f.Spikes.Lengths[b.Row*p.Segments+segment] = int32(len(list))
 	if p.active {
 		p.filter(b, list)

@@ -92,6 +92,9 @@ type Train struct {
 	Epochs float64 `toml:"epochs" range:"[0,1000000]"`
 	// Stimuli that run side by side, each with its true label and a wrong one.
 	Batch int `toml:"batch" range:"[1,1000000]"`
+	// The share of each readout layer that gets no drive in a training trial,
+	// drawn anew for each stimulus. Tests use every neuron.
+	Dropout float64 `toml:"dropout" range:"[0,1)"`
 	// Epochs between scores on the validation rows.
 	ValidateEvery float64 `toml:"validate_every" range:"(0,)"`
 	// The [stage.NAME] tables to run, in order. Default: one stage, with paired

@@ -44,6 +44,11 @@ func newTrainer(x *Experiment) (t *Trainer, err error) {
 	if err := x.expanded.Attach(t.Network); err != nil {
 		return nil, err
 	}
+	for _, layer := range t.Readout {
+		if d.Train.Dropout > 0 {
+			dropOut(t.Component("dropout", layer.Name), layer, d.Train.Dropout)
+		}
+	}
 	t.declare(t.Component("trial", "training"), d.Data.Shuffle)
 	t.negatives, err = newNegatives(d.Trial.Negatives, t.Component("trial", "negatives"), t.subject, x.Data.Train)
 	return t, under("trial.negatives", err)
