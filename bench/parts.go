@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/etasim/etasim/internal/analysis"
+	"github.com/etasim/etasim/internal/rundir"
+	"github.com/etasim/etasim/networks/experiment"
+	"github.com/etasim/etasim/sim/tensor"
+)
+
+// part is the part of a job that is timed, by each interface.
+type part struct {
+	cli func(b *bench, j job, flags ...string) (seconds float64)
+	api func(b *bench, j job) (seconds float64, w work) // nil if there is no such measure
+	// private is set if users cannot call what api does. It then only counts the work.
+	private bool
+}
+
+var (
+	training   = part{cli: reported(func(s rundir.Summary) float64 { return s.TrainSeconds }), api: stepping(experiment.Training)}
+	testing    = part{cli: reported(func(s rundir.Summary) float64 { return s.TestSeconds }), api: stepping(experiment.Testing)}
+	simulating = part{cli: reported(func(s rundir.Summary) float64 { return s.RunSeconds }), api: stepping(experiment.Simulating)}
+	analysing  = part{cli: reported(func(s rundir.Summary) float64 { return s.AnalysisSeconds }), api: analyse, private: true}
+
+	// starting reads the data, draws the weights and wires the synapses.
+	starting = part{
+		cli: func(b *bench, j job, _ ...string) float64 { return b.run(j, "--max-time=1ns").BuildSeconds },
+		api: func(b *bench, j job) (float64, work) {
+			x, pool := b.plan(j), tensor.NewPool(runtime.GOMAXPROCS(0))
+			defer pool.Close()
+			return timed(func() { check(x.Start(pool)) }), copying(x.Bytes())
+		},
+	}
+	checking = part{
+		cli: func(b *bench, j job, _ ...string) float64 { return b.etasim("check", j) },
+		api: func(b *bench, j job) (float64, work) { return timed(func() { b.plan(j) }), work{} },
+	}
+	reporting = part{
+		cli: func(b *bench, j job, _ ...string) float64 {
+			b.run(j)
+			return b.call("report", b.out())
+		},
+	}
+	// checkpointing is a whole `etasim resume` that stops at once, or else Save and Restore.
+	checkpointing = part{
+		cli: func(b *bench, j job, _ ...string) float64 {
+			b.run(j)
+			return b.call("resume", b.out(), "--set=train.epochs=1", "--max-time=1ns")
+		},
+		api: func(b *bench, j job) (float64, work) {
+			x := b.start(j)
+			defer x.Network.Pool.Close()
+			must(x.Run(context.Background()))
+			return timed(func() { check(x.Restore(x.Save())) }), copying(4 * savedBytes(x))
+		},
+	}
+)
+
+func reported(field func(rundir.Summary) float64) func(*bench, job, ...string) float64 {
+	return func(b *bench, j job, flags ...string) float64 { return field(b.run(j, flags...)) }
+}
+
+func stepping(phase experiment.Phase) func(*bench, job) (float64, work) {
+	return func(b *bench, j job) (float64, work) {
+		x := b.start(j)
+		defer x.Network.Pool.Close()
+		return timed(func() {
+			for x.Phase() == phase {
+				must(x.Step())
+			}
+		}), workOf(x)
+	}
+}
+
+func analyse(b *bench, j job) (float64, work) {
+	x := b.start(j)
+	defer x.Network.Pool.Close()
+	return timed(func() { must(analysis.Analyse(x)) }), workOf(x)
+}
+
+func (b *bench) plan(j job) *experiment.Experiment {
+	source, settings := b.parse(j)
+	return must(experiment.New(must(experiment.Load(source, settings...))))
+}
+
+func (b *bench) start(j job) *experiment.Experiment {
+	x := b.plan(j)
+	for _, recording := range x.Recordings {
+		recording.Sink = func([]float64) error { return nil }
+	}
+	check(x.Start(tensor.NewPool(runtime.GOMAXPROCS(0))))
+	runtime.GC()
+	return x
+}

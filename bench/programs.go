@@ -1,0 +1,89 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/etasim/etasim/internal/rundir"
+)
+
+// A job is a preset or file and its settings, apart by spaces. DIR stands for the benchmark's folder.
+type job string
+
+func (b *bench) parse(j job) (source string, settings []string) {
+	words := strings.Fields(string(j))
+	for _, word := range words[1:] {
+		settings = append(settings, strings.ReplaceAll(word, "DIR", b.dir))
+	}
+	return words[0], settings
+}
+
+// etasim runs a command of the command line on a job, and returns its wall time.
+func (b *bench) etasim(command string, j job, flags ...string) float64 {
+	source, settings := b.parse(j)
+	for _, setting := range settings {
+		flags = append(flags, "--set", setting)
+	}
+	return b.call(append([]string{command, source}, flags...)...)
+}
+
+func (b *bench) call(args ...string) float64 {
+	return timed(func() { output(filepath.Join(b.dir, "etasim"), args...) })
+}
+
+func (b *bench) out() string { return filepath.Join(b.dir, "run") }
+
+// run runs a job into an empty b.out, and returns its summary.
+func (b *bench) run(j job, flags ...string) (summary rundir.Summary) {
+	check(os.RemoveAll(b.out()))
+	b.etasim("run", j, append(flags, "--out", b.out())...)
+	check(json.Unmarshal(must(os.ReadFile(filepath.Join(b.out(), rundir.SummaryFile))), &summary))
+	return summary
+}
+
+// peerResult is what a peer's script prints.
+type peerResult struct {
+	Train float64 `json:"train_seconds"`
+	Run   float64 `json:"run_s"`
+}
+
+func runPeer(python string, args ...string) (result peerResult) {
+	check(json.Unmarshal(output(python, args...), &result))
+	return result
+}
+
+func (b *bench) runTorch(data, args string) float64 {
+	return runPeer(b.torch, append([]string{"bench/peers/iff_torch.py", filepath.Join(b.dir, data)}, strings.Fields(args)...)...).Train
+}
+
+func (b *bench) runBrian2(args string) float64 {
+	return runPeer(b.brian2, append([]string{"bench/peers/brian2_networks.py"}, strings.Fields(args)...)...).Run
+}
+
+// stopped is the exit status of a run that reached its time limit.
+const stopped = 75
+
+func output(program string, args ...string) []byte {
+	command := exec.Command(program, args...)
+	// An environment keeps its compiler beside its Python.
+	command.Env = append(os.Environ(), "PATH="+filepath.Dir(command.Path)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	out, err := command.Output()
+	if failure, ok := errors.AsType[*exec.ExitError](err); !ok {
+		check(err)
+	} else if failure.ExitCode() != stopped {
+		panic(fmt.Errorf("%v: %w\n%s", command, err, failure.Stderr))
+	}
+	return out
+}
+
+func timed(do func()) float64 {
+	began := time.Now()
+	do()
+	return time.Since(began).Seconds()
+}
