@@ -84,7 +84,7 @@ var features = []feature{
 	{name: "cuba", usual: "10 s", part: simulating, job: jobf("cuba duration=%.0fs", 10)},
 	{name: "cuba, recorded", usual: "10 s", part: simulating, job: jobf("bench/recipes/recorded.toml duration=%.0fs", 10)},
 	{name: "brunel", usual: "12,500 neurons", part: simulating, job: crowd},
-	{name: "sparse STDP", usual: "50 s", part: simulating, job: jobf("distal-reward duration=%.0fs", 50)},
+	{name: "sparse STDP", usual: "50 s", part: simulating, job: jobf("distal-reward record={} duration=%.0fs", 50)},
 	{name: "wiring", usual: "12,500 neurons", part: starting, job: crowd},
 	{name: "start-up", usual: "2 million weights", part: starting, job: grown("")},
 	{name: "checkpoint", usual: "2 million weights", part: checkpointing, job: grown("train.epochs=0.2")},

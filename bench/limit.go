@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/etasim/etasim/networks/experiment"
@@ -28,10 +29,11 @@ const neuronBytes, denseBytes, sparseBytes, learningBytes = 16, 4, 10, 24
 // workOf counts what an experiment has done so far.
 func workOf(x *experiment.Experiment) work {
 	w, eventBytes := work{x.Network.Pool.Multiplied, x.Network.Bytes()}, sparseBytes
+	meters := x.Network.Meters()
 	if x.Trainer != nil {
-		eventBytes = denseBytes
+		eventBytes, meters = denseBytes, slices.Concat(meters, x.Tester.Meters())
 	}
-	for _, m := range x.Network.Meters() {
+	for _, m := range meters {
 		switch m.Name {
 		case "spikes":
 			w.Bytes += neuronBytes * m.Count

@@ -8,7 +8,7 @@ import (
 )
 
 // stackRows is how many rows of factors may wait for one product, unless a
-// batch has more.
+// batch has more, or more are still smaller than the weights.
 const stackRows = 200
 
 // gradient sums Σ gate·preᵀ·post for one projection, and descends it.
@@ -59,7 +59,7 @@ func newGradient(p *sim.Projection, optimizer Optimizer, additions int) *gradien
 	if p.MaxRows >= 32 && rows*(pre+post) > 2*pre*post {
 		parts = 2
 	}
-	room := (max(p.MaxRows, min(stackRows, additions*p.MaxRows)) + parts - 1) / parts
+	room := (max(p.MaxRows, min(max(stackRows, pre*post/(pre+post)), additions*p.MaxRows)) + parts - 1) / parts
 	life := sim.Working
 	if additions == 1 {
 		life = sim.Scratch

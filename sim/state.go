@@ -120,7 +120,7 @@ func (e *Engine) Bytes() (total int64) {
 }
 
 func (e *Engine) allocate() {
-	arena, sizes, places := tensor.NewArena(e.Bytes()-e.reserved), e.sizes(), map[string]unsafe.Pointer{}
+	arena, sizes, places := tensor.NewArena(e.Bytes()-e.reserved, e.Pool), e.sizes(), map[string]unsafe.Pointer{}
 	for _, v := range e.variables {
 		if places[v.name] == nil {
 			places[v.name] = arena.Take(sizes[v.name])

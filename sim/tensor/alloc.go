@@ -19,10 +19,17 @@ type Arena struct{ free []float32 }
 // Footprint returns the bytes that an arena needs for a part of that many bytes.
 func Footprint(bytes int64) int64 { return (bytes + 4*Line - 1) / (4 * Line) * (4 * Line) }
 
-// NewArena allocates a sum of footprints.
-func NewArena(bytes int64) *Arena {
+// NewArena allocates a sum of footprints. The pool's workers have the system
+// provide it, which one thread would otherwise wait for in the first step.
+func NewArena(bytes int64, pool *Pool) *Arena {
 	a := &Arena{Alloc(int(bytes/4) + 1)}
 	preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&a.free[0])), bytes))
+	const page = 1 << 10
+	pool.Split(ceilDiv(len(a.free), page), page, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			a.free[i*page] = 0
+		}
+	})
 	return a
 }
 

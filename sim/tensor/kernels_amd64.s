@@ -288,14 +288,11 @@ DATA setLanes<>+2032(SB)/8, $0x0007060504030201
 DATA setLanes<>+2040(SB)/8, $0x0706050403020100
 GLOBL setLanes<>(SB), RODATA|NOPTR, $2048
 
-// func tile1x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile1x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-129
+TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-137
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
-	MOVBQZX    add+128(FP), AX
-	TESTQ      AX, AX
-	JEQ        skip3
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -305,43 +302,66 @@ TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-129
 	LEAQ       tailMasks<>+0(SB), BX
 	MOVQ       DX, SI
 	NEGQ       SI
-	VMOVUPS    64(BX)(SI*4), Y0
+	VMOVUPS    64(BX)(SI*4), Y2
 	LEAQ       tailMasks<>+0(SB), BX
 	NEGQ       DX
-	VMOVUPS    96(BX)(DX*4), Y1
-	VMASKMOVPS (AX), Y0, Y0
-	VMASKMOVPS 32(AX), Y1, Y1
+	VMOVUPS    96(BX)(DX*4), Y2
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       bPanel+112(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       aStep+104(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       soon+128(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       steps+72(FP), SI
+	SHLQ       $0x06, SI
+	LEAQ       (SI)(CX*1), SI
+	CMPQ       CX, SI
+	JGE        done25
 
-skip3:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), CX
-	MOVQ bPanel+112(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aStep+104(FP), DX
-	SHLQ $0x02, DX
-	MOVQ steps+72(FP), BX
-	SHLQ $0x06, BX
-	LEAQ (BX)(CX*1), BX
-	CMPQ CX, BX
-	JGE  done27
-
-again27:
+again25:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	PREFETCHT0   768(CX)
 	PREFETCHT0   (AX)(DX*8)
+	PREFETCHT1   (CX)(BX*1)
 	VBROADCASTSS (AX), Y4
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
 	LEAQ         (AX)(DX*1), AX
 	LEAQ         64(CX), CX
-	CMPQ         CX, BX
-	JLT          again27
+	CMPQ         CX, SI
+	JLT          again25
 
-done27:
+done25:
+	MOVBQZX    add+136(FP), AX
+	TESTQ      AX, AX
+	JEQ        skip40
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	LEAQ       tailMasks<>+0(SB), BX
+	MOVQ       DX, SI
+	NEGQ       SI
+	VMOVUPS    64(BX)(SI*4), Y2
+	LEAQ       tailMasks<>+0(SB), BX
+	NEGQ       DX
+	VMOVUPS    96(BX)(DX*4), Y3
+	VMASKMOVPS (AX), Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	VMASKMOVPS 32(AX), Y3, Y2
+	VADDPS     Y2, Y1, Y1
+	LEAQ       (AX)(CX*1), AX
+
+skip40:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -361,16 +381,13 @@ done27:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile2x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-129
+TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-137
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	MOVBQZX    add+128(FP), AX
-	TESTQ      AX, AX
-	JEQ        skip5
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -380,37 +397,36 @@ TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-129
 	LEAQ       tailMasks<>+0(SB), BX
 	MOVQ       DX, SI
 	NEGQ       SI
-	VMOVUPS    64(BX)(SI*4), Y2
+	VMOVUPS    64(BX)(SI*4), Y4
 	LEAQ       tailMasks<>+0(SB), BX
 	NEGQ       DX
-	VMOVUPS    96(BX)(DX*4), Y3
-	VMASKMOVPS (AX), Y2, Y0
-	VMASKMOVPS 32(AX), Y3, Y1
+	VMOVUPS    96(BX)(DX*4), Y4
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y2, Y2
-	VMASKMOVPS 32(AX), Y3, Y3
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       aStep+104(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       soon+128(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       steps+72(FP), DI
+	SHLQ       $0x06, DI
+	LEAQ       (DI)(DX*1), DI
+	CMPQ       DX, DI
+	JGE        done29
 
-skip5:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aStep+104(FP), BX
-	SHLQ $0x02, BX
-	MOVQ steps+72(FP), SI
-	SHLQ $0x06, SI
-	LEAQ (SI)(DX*1), SI
-	CMPQ DX, SI
-	JGE  done32
-
-again32:
+again29:
 	VMOVUPS      (DX), Y4
 	VMOVUPS      32(DX), Y5
 	PREFETCHT0   768(DX)
 	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   (DX)(SI*1)
 	VBROADCASTSS (AX), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
@@ -419,10 +435,38 @@ again32:
 	VFMADD231PS  Y6, Y5, Y3
 	LEAQ         (AX)(BX*1), AX
 	LEAQ         64(DX), DX
-	CMPQ         DX, SI
-	JLT          again32
+	CMPQ         DX, DI
+	JLT          again29
 
-done32:
+done29:
+	MOVBQZX    add+136(FP), AX
+	TESTQ      AX, AX
+	JEQ        skip47
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	LEAQ       tailMasks<>+0(SB), BX
+	MOVQ       DX, SI
+	NEGQ       SI
+	VMOVUPS    64(BX)(SI*4), Y4
+	LEAQ       tailMasks<>+0(SB), BX
+	NEGQ       DX
+	VMOVUPS    96(BX)(DX*4), Y5
+	VMASKMOVPS (AX), Y4, Y6
+	VADDPS     Y6, Y0, Y0
+	VMASKMOVPS 32(AX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y4, Y4
+	VADDPS     Y4, Y2, Y2
+	VMASKMOVPS 32(AX), Y5, Y4
+	VADDPS     Y4, Y3, Y3
+	LEAQ       (AX)(CX*1), AX
+
+skip47:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -445,18 +489,15 @@ done32:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile3x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-129
+TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-137
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	MOVBQZX    add+128(FP), AX
-	TESTQ      AX, AX
-	JEQ        skip7
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -466,40 +507,38 @@ TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-129
 	LEAQ       tailMasks<>+0(SB), BX
 	MOVQ       DX, SI
 	NEGQ       SI
-	VMOVUPS    64(BX)(SI*4), Y4
+	VMOVUPS    64(BX)(SI*4), Y6
 	LEAQ       tailMasks<>+0(SB), BX
 	NEGQ       DX
-	VMOVUPS    96(BX)(DX*4), Y5
-	VMASKMOVPS (AX), Y4, Y0
-	VMASKMOVPS 32(AX), Y5, Y1
+	VMOVUPS    96(BX)(DX*4), Y6
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y4, Y2
-	VMASKMOVPS 32(AX), Y5, Y3
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y4, Y4
-	VMASKMOVPS 32(AX), Y5, Y5
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       aStep+104(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       soon+128(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       steps+72(FP), DI
+	SHLQ       $0x06, DI
+	LEAQ       (DI)(DX*1), DI
+	CMPQ       DX, DI
+	JGE        done33
 
-skip7:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aStep+104(FP), BX
-	SHLQ $0x02, BX
-	MOVQ steps+72(FP), SI
-	SHLQ $0x06, SI
-	LEAQ (SI)(DX*1), SI
-	CMPQ DX, SI
-	JGE  done37
-
-again37:
+again33:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	PREFETCHT0   768(DX)
 	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   (DX)(SI*1)
 	VBROADCASTSS (AX), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y1
@@ -511,10 +550,43 @@ again37:
 	VFMADD231PS  Y8, Y7, Y5
 	LEAQ         (AX)(BX*1), AX
 	LEAQ         64(DX), DX
-	CMPQ         DX, SI
-	JLT          again37
+	CMPQ         DX, DI
+	JLT          again33
 
-done37:
+done33:
+	MOVBQZX    add+136(FP), AX
+	TESTQ      AX, AX
+	JEQ        skip54
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	LEAQ       tailMasks<>+0(SB), BX
+	MOVQ       DX, SI
+	NEGQ       SI
+	VMOVUPS    64(BX)(SI*4), Y6
+	LEAQ       tailMasks<>+0(SB), BX
+	NEGQ       DX
+	VMOVUPS    96(BX)(DX*4), Y7
+	VMASKMOVPS (AX), Y6, Y8
+	VADDPS     Y8, Y0, Y0
+	VMASKMOVPS 32(AX), Y7, Y8
+	VADDPS     Y8, Y1, Y1
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y6, Y8
+	VADDPS     Y8, Y2, Y2
+	VMASKMOVPS 32(AX), Y7, Y8
+	VADDPS     Y8, Y3, Y3
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y6, Y6
+	VADDPS     Y6, Y4, Y4
+	VMASKMOVPS 32(AX), Y7, Y6
+	VADDPS     Y6, Y5, Y5
+	LEAQ       (AX)(CX*1), AX
+
+skip54:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -540,9 +612,9 @@ done37:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile4x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-129
+TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-137
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -551,9 +623,6 @@ TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-129
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVBQZX    add+128(FP), AX
-	TESTQ      AX, AX
-	JEQ        skip9
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -563,44 +632,41 @@ TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-129
 	LEAQ       tailMasks<>+0(SB), BX
 	MOVQ       DX, SI
 	NEGQ       SI
-	VMOVUPS    64(BX)(SI*4), Y6
+	VMOVUPS    64(BX)(SI*4), Y8
 	LEAQ       tailMasks<>+0(SB), BX
 	NEGQ       DX
-	VMOVUPS    96(BX)(DX*4), Y7
-	VMASKMOVPS (AX), Y6, Y0
-	VMASKMOVPS 32(AX), Y7, Y1
+	VMOVUPS    96(BX)(DX*4), Y8
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y6, Y2
-	VMASKMOVPS 32(AX), Y7, Y3
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y6, Y4
-	VMASKMOVPS 32(AX), Y7, Y5
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y6, Y6
-	VMASKMOVPS 32(AX), Y7, Y7
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(BX*1), R8
+	CMPQ       BX, R8
+	JGE        done38
 
-skip9:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(BX*1), DI
-	CMPQ BX, DI
-	JGE  done43
-
-again43:
+again38:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	PREFETCHT0   768(BX)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS (AX), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
@@ -615,10 +681,48 @@ again43:
 	VFMADD231PS  Y10, Y9, Y7
 	LEAQ         (AX)(SI*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, DI
-	JLT          again43
+	CMPQ         BX, R8
+	JLT          again38
 
-done43:
+done38:
+	MOVBQZX    add+136(FP), AX
+	TESTQ      AX, AX
+	JEQ        skip62
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	LEAQ       tailMasks<>+0(SB), BX
+	MOVQ       DX, SI
+	NEGQ       SI
+	VMOVUPS    64(BX)(SI*4), Y8
+	LEAQ       tailMasks<>+0(SB), BX
+	NEGQ       DX
+	VMOVUPS    96(BX)(DX*4), Y9
+	VMASKMOVPS (AX), Y8, Y10
+	VADDPS     Y10, Y0, Y0
+	VMASKMOVPS 32(AX), Y9, Y10
+	VADDPS     Y10, Y1, Y1
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y8, Y10
+	VADDPS     Y10, Y2, Y2
+	VMASKMOVPS 32(AX), Y9, Y10
+	VADDPS     Y10, Y3, Y3
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y8, Y10
+	VADDPS     Y10, Y4, Y4
+	VMASKMOVPS 32(AX), Y9, Y10
+	VADDPS     Y10, Y5, Y5
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y8, Y8
+	VADDPS     Y8, Y6, Y6
+	VMASKMOVPS 32(AX), Y9, Y8
+	VADDPS     Y8, Y7, Y7
+	LEAQ       (AX)(CX*1), AX
+
+skip62:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -647,9 +751,9 @@ done43:
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile5x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-129
+TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-137
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -660,9 +764,6 @@ TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-129
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
 	VXORPS     Y9, Y9, Y9
-	MOVBQZX    add+128(FP), AX
-	TESTQ      AX, AX
-	JEQ        skip11
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -672,47 +773,43 @@ TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-129
 	LEAQ       tailMasks<>+0(SB), BX
 	MOVQ       DX, SI
 	NEGQ       SI
-	VMOVUPS    64(BX)(SI*4), Y8
+	VMOVUPS    64(BX)(SI*4), Y10
 	LEAQ       tailMasks<>+0(SB), BX
 	NEGQ       DX
-	VMOVUPS    96(BX)(DX*4), Y9
-	VMASKMOVPS (AX), Y8, Y0
-	VMASKMOVPS 32(AX), Y9, Y1
+	VMOVUPS    96(BX)(DX*4), Y10
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y8, Y2
-	VMASKMOVPS 32(AX), Y9, Y3
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y8, Y4
-	VMASKMOVPS 32(AX), Y9, Y5
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y8, Y6
-	VMASKMOVPS 32(AX), Y9, Y7
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y8, Y8
-	VMASKMOVPS 32(AX), Y9, Y9
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(BX*1), R8
+	CMPQ       BX, R8
+	JGE        done42
 
-skip11:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(BX*1), DI
-	CMPQ BX, DI
-	JGE  done48
-
-again48:
+again42:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	PREFETCHT0   768(BX)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS (AX), Y12
 	VFMADD231PS  Y12, Y10, Y0
 	VFMADD231PS  Y12, Y11, Y1
@@ -730,10 +827,53 @@ again48:
 	VFMADD231PS  Y12, Y11, Y9
 	LEAQ         (AX)(SI*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, DI
-	JLT          again48
+	CMPQ         BX, R8
+	JLT          again42
 
-done48:
+done42:
+	MOVBQZX    add+136(FP), AX
+	TESTQ      AX, AX
+	JEQ        skip69
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	LEAQ       tailMasks<>+0(SB), BX
+	MOVQ       DX, SI
+	NEGQ       SI
+	VMOVUPS    64(BX)(SI*4), Y10
+	LEAQ       tailMasks<>+0(SB), BX
+	NEGQ       DX
+	VMOVUPS    96(BX)(DX*4), Y11
+	VMASKMOVPS (AX), Y10, Y12
+	VADDPS     Y12, Y0, Y0
+	VMASKMOVPS 32(AX), Y11, Y12
+	VADDPS     Y12, Y1, Y1
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y10, Y12
+	VADDPS     Y12, Y2, Y2
+	VMASKMOVPS 32(AX), Y11, Y12
+	VADDPS     Y12, Y3, Y3
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y10, Y12
+	VADDPS     Y12, Y4, Y4
+	VMASKMOVPS 32(AX), Y11, Y12
+	VADDPS     Y12, Y5, Y5
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y10, Y12
+	VADDPS     Y12, Y6, Y6
+	VMASKMOVPS 32(AX), Y11, Y12
+	VADDPS     Y12, Y7, Y7
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y10, Y10
+	VADDPS     Y10, Y8, Y8
+	VMASKMOVPS 32(AX), Y11, Y10
+	VADDPS     Y10, Y9, Y9
+	LEAQ       (AX)(CX*1), AX
+
+skip69:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -765,9 +905,9 @@ done48:
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile6x1AVX2(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-129
+TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-137
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -780,9 +920,6 @@ TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-129
 	VXORPS     Y9, Y9, Y9
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
-	MOVBQZX    add+128(FP), AX
-	TESTQ      AX, AX
-	JEQ        skip13
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -792,51 +929,46 @@ TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-129
 	LEAQ       tailMasks<>+0(SB), BX
 	MOVQ       DX, SI
 	NEGQ       SI
-	VMOVUPS    64(BX)(SI*4), Y10
+	VMOVUPS    64(BX)(SI*4), Y12
 	LEAQ       tailMasks<>+0(SB), BX
 	NEGQ       DX
-	VMOVUPS    96(BX)(DX*4), Y11
-	VMASKMOVPS (AX), Y10, Y0
-	VMASKMOVPS 32(AX), Y11, Y1
+	VMOVUPS    96(BX)(DX*4), Y12
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y10, Y2
-	VMASKMOVPS 32(AX), Y11, Y3
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y10, Y4
-	VMASKMOVPS 32(AX), Y11, Y5
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y10, Y6
-	VMASKMOVPS 32(AX), Y11, Y7
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y10, Y8
-	VMASKMOVPS 32(AX), Y11, Y9
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
-	VMASKMOVPS (AX), Y10, Y10
-	VMASKMOVPS 32(AX), Y11, Y11
+	PREFETCHT0 (AX)
 	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (CX)(CX*4), BX
+	MOVQ       b_base+48(FP), SI
+	MOVQ       bPanel+112(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       aStep+104(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       soon+128(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       steps+72(FP), R9
+	SHLQ       $0x06, R9
+	LEAQ       (R9)(SI*1), R9
+	CMPQ       SI, R9
+	JGE        done47
 
-skip13:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (CX)(CX*4), BX
-	MOVQ b_base+48(FP), SI
-	MOVQ bPanel+112(FP), DI
-	SHLQ $0x02, DI
-	MOVQ aStep+104(FP), DI
-	SHLQ $0x02, DI
-	MOVQ steps+72(FP), R8
-	SHLQ $0x06, R8
-	LEAQ (R8)(SI*1), R8
-	CMPQ SI, R8
-	JGE  done54
-
-again54:
+again47:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	PREFETCHT0   768(SI)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   (SI)(R8*1)
 	VBROADCASTSS (AX), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
@@ -857,10 +989,58 @@ again54:
 	VFMADD231PS  Y14, Y13, Y11
 	LEAQ         (AX)(DI*1), AX
 	LEAQ         64(SI), SI
-	CMPQ         SI, R8
-	JLT          again54
+	CMPQ         SI, R9
+	JLT          again47
 
-done54:
+done47:
+	MOVBQZX    add+136(FP), AX
+	TESTQ      AX, AX
+	JEQ        skip77
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	LEAQ       tailMasks<>+0(SB), BX
+	MOVQ       DX, SI
+	NEGQ       SI
+	VMOVUPS    64(BX)(SI*4), Y12
+	LEAQ       tailMasks<>+0(SB), BX
+	NEGQ       DX
+	VMOVUPS    96(BX)(DX*4), Y13
+	VMASKMOVPS (AX), Y12, Y14
+	VADDPS     Y14, Y0, Y0
+	VMASKMOVPS 32(AX), Y13, Y14
+	VADDPS     Y14, Y1, Y1
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y12, Y14
+	VADDPS     Y14, Y2, Y2
+	VMASKMOVPS 32(AX), Y13, Y14
+	VADDPS     Y14, Y3, Y3
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y12, Y14
+	VADDPS     Y14, Y4, Y4
+	VMASKMOVPS 32(AX), Y13, Y14
+	VADDPS     Y14, Y5, Y5
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y12, Y14
+	VADDPS     Y14, Y6, Y6
+	VMASKMOVPS 32(AX), Y13, Y14
+	VADDPS     Y14, Y7, Y7
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y12, Y14
+	VADDPS     Y14, Y8, Y8
+	VMASKMOVPS 32(AX), Y13, Y14
+	VADDPS     Y14, Y9, Y9
+	LEAQ       (AX)(CX*1), AX
+	VMASKMOVPS (AX), Y12, Y12
+	VADDPS     Y12, Y10, Y10
+	VMASKMOVPS 32(AX), Y13, Y12
+	VADDPS     Y12, Y11, Y11
+	LEAQ       (AX)(CX*1), AX
+
+skip77:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -3199,13 +3379,53 @@ done3:
 	VZEROUPPER
 	RET
 
-// func tile1x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile1x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	MOVBQZX   add+128(FP), AX
+TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, BX
+	KMOVW      BX, K1
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       bPanel+112(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       aStep+104(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       soon+128(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       steps+72(FP), SI
+	SHLQ       $0x06, SI
+	LEAQ       (SI)(CX*1), SI
+	CMPQ       CX, SI
+	JGE        done23
+
+again23:
+	VMOVUPS      (CX), Z1
+	PREFETCHT0   768(CX)
+	PREFETCHT0   (AX)(DX*8)
+	PREFETCHT1   (CX)(BX*1)
+	VBROADCASTSS (AX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	LEAQ         (AX)(DX*1), AX
+	LEAQ         64(CX), CX
+	CMPQ         CX, SI
+	JLT          again23
+
+done23:
+	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip2
+	JEQ       skip36
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3215,36 +3435,11 @@ TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-129
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPS.Z (AX), K1, Z0
+	VMOVUPS.Z (AX), K1, Z1
+	VADDPS    Z1, Z0, Z0
 	LEAQ      (AX)(CX*1), AX
 
-skip2:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), CX
-	MOVQ bPanel+112(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aStep+104(FP), DX
-	SHLQ $0x02, DX
-	MOVQ steps+72(FP), BX
-	SHLQ $0x06, BX
-	LEAQ (BX)(CX*1), BX
-	CMPQ CX, BX
-	JGE  done24
-
-again24:
-	VMOVUPS      (CX), Z1
-	PREFETCHT0   768(CX)
-	PREFETCHT0   (AX)(DX*8)
-	VBROADCASTSS (AX), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	LEAQ         (AX)(DX*1), AX
-	LEAQ         64(CX), CX
-	CMPQ         CX, BX
-	JLT          again24
-
-done24:
+skip36:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3259,14 +3454,58 @@ done24:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile1x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	MOVBQZX   add+128(FP), AX
+TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       bPanel+112(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       aStep+104(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       soon+128(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       steps+72(FP), DI
+	SHLQ       $0x06, DI
+	LEAQ       (DI)(CX*1), DI
+	CMPQ       CX, DI
+	JGE        done25
+
+again25:
+	VMOVUPS      (CX), Z2
+	PREFETCHT0   768(CX)
+	VMOVUPS      (CX)(DX*1), Z3
+	PREFETCHT0   768(CX)(DX*1)
+	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   (CX)(SI*1)
+	VBROADCASTSS (AX), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         64(CX), CX
+	CMPQ         CX, DI
+	JLT          again25
+
+done25:
+	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip3
+	JEQ       skip41
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3276,40 +3515,13 @@ TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-129
 	MOVQ      $-1, SI
 	BZHIQ     BX, SI, SI
 	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z (AX)(CX*1), K1, Z1
+	VMOVUPS   (AX), Z2
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS.Z (AX)(CX*1), K1, Z2
+	VADDPS    Z2, Z1, Z1
 	LEAQ      (AX)(DX*1), AX
 
-skip3:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), CX
-	MOVQ bPanel+112(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aStep+104(FP), BX
-	SHLQ $0x02, BX
-	MOVQ steps+72(FP), SI
-	SHLQ $0x06, SI
-	LEAQ (SI)(CX*1), SI
-	CMPQ CX, SI
-	JGE  done26
-
-again26:
-	VMOVUPS      (CX), Z2
-	PREFETCHT0   768(CX)
-	VMOVUPS      (CX)(DX*1), Z3
-	PREFETCHT0   768(CX)(DX*1)
-	PREFETCHT0   (AX)(BX*8)
-	VBROADCASTSS (AX), Z4
-	VFMADD231PS  Z4, Z2, Z0
-	VFMADD231PS  Z4, Z3, Z1
-	LEAQ         (AX)(BX*1), AX
-	LEAQ         64(CX), CX
-	CMPQ         CX, SI
-	JLT          again26
-
-done26:
+skip41:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3325,15 +3537,63 @@ done26:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile1x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	MOVBQZX   add+128(FP), AX
+TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       bPanel+112(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       aStep+104(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       soon+128(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       steps+72(FP), DI
+	SHLQ       $0x06, DI
+	LEAQ       (DI)(CX*1), DI
+	CMPQ       CX, DI
+	JGE        done27
+
+again27:
+	VMOVUPS      (CX), Z3
+	PREFETCHT0   768(CX)
+	VMOVUPS      (CX)(DX*1), Z4
+	PREFETCHT0   768(CX)(DX*1)
+	VMOVUPS      (CX)(DX*2), Z5
+	PREFETCHT0   768(CX)(DX*2)
+	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   (CX)(SI*1)
+	VBROADCASTSS (AX), Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         64(CX), CX
+	CMPQ         CX, DI
+	JLT          again27
+
+done27:
+	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip4
+	JEQ       skip46
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3343,44 +3603,15 @@ TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-129
 	MOVQ      $-1, SI
 	BZHIQ     BX, SI, SI
 	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS.Z (AX)(CX*2), K1, Z2
+	VMOVUPS   (AX), Z3
+	VADDPS    Z3, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z3
+	VADDPS    Z3, Z1, Z1
+	VMOVUPS.Z (AX)(CX*2), K1, Z3
+	VADDPS    Z3, Z2, Z2
 	LEAQ      (AX)(DX*1), AX
 
-skip4:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), CX
-	MOVQ bPanel+112(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aStep+104(FP), BX
-	SHLQ $0x02, BX
-	MOVQ steps+72(FP), SI
-	SHLQ $0x06, SI
-	LEAQ (SI)(CX*1), SI
-	CMPQ CX, SI
-	JGE  done28
-
-again28:
-	VMOVUPS      (CX), Z3
-	PREFETCHT0   768(CX)
-	VMOVUPS      (CX)(DX*1), Z4
-	PREFETCHT0   768(CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z5
-	PREFETCHT0   768(CX)(DX*2)
-	PREFETCHT0   (AX)(BX*8)
-	VBROADCASTSS (AX), Z6
-	VFMADD231PS  Z6, Z3, Z0
-	VFMADD231PS  Z6, Z4, Z1
-	VFMADD231PS  Z6, Z5, Z2
-	LEAQ         (AX)(BX*1), AX
-	LEAQ         64(CX), CX
-	CMPQ         CX, SI
-	JLT          again28
-
-done28:
+skip46:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3397,16 +3628,70 @@ done28:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile1x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	MOVBQZX   add+128(FP), AX
+TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       cRow+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       last+120(FP), SI
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       bPanel+112(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(CX*1), R8
+	CMPQ       CX, R8
+	JGE        done31
+
+again31:
+	VMOVUPS      (CX), Z4
+	PREFETCHT0   768(CX)
+	VMOVUPS      (CX)(DX*1), Z5
+	PREFETCHT0   768(CX)(DX*1)
+	VMOVUPS      (CX)(DX*2), Z6
+	PREFETCHT0   768(CX)(DX*2)
+	VMOVUPS      (CX)(BX*1), Z7
+	PREFETCHT0   768(CX)(BX*1)
+	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (CX)(DI*1)
+	VBROADCASTSS (AX), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	LEAQ         (AX)(SI*1), AX
+	LEAQ         64(CX), CX
+	CMPQ         CX, R8
+	JLT          again31
+
+done31:
+	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip5
+	JEQ       skip53
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3417,49 +3702,17 @@ TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-129
 	MOVQ      $-1, DI
 	BZHIQ     SI, DI, DI
 	KMOVW     DI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS   (AX)(CX*2), Z2
-	VMOVUPS.Z (AX)(DX*1), K1, Z3
+	VMOVUPS   (AX), Z4
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z4
+	VADDPS    Z4, Z1, Z1
+	VMOVUPS   (AX)(CX*2), Z4
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS.Z (AX)(DX*1), K1, Z4
+	VADDPS    Z4, Z3, Z3
 	LEAQ      (AX)(BX*1), AX
 
-skip5:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), CX
-	MOVQ bPanel+112(FP), DX
-	SHLQ $0x02, DX
-	LEAQ (DX)(DX*2), BX
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(CX*1), DI
-	CMPQ CX, DI
-	JGE  done32
-
-again32:
-	VMOVUPS      (CX), Z4
-	PREFETCHT0   768(CX)
-	VMOVUPS      (CX)(DX*1), Z5
-	PREFETCHT0   768(CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z6
-	PREFETCHT0   768(CX)(DX*2)
-	VMOVUPS      (CX)(BX*1), Z7
-	PREFETCHT0   768(CX)(BX*1)
-	PREFETCHT0   (AX)(SI*8)
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z8, Z4, Z0
-	VFMADD231PS  Z8, Z5, Z1
-	VFMADD231PS  Z8, Z6, Z2
-	VFMADD231PS  Z8, Z7, Z3
-	LEAQ         (AX)(SI*1), AX
-	LEAQ         64(CX), CX
-	CMPQ         CX, DI
-	JLT          again32
-
-done32:
+skip53:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3478,14 +3731,58 @@ done32:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile2x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	MOVBQZX   add+128(FP), AX
+TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, BX
+	KMOVW      BX, K1
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       aStep+104(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       soon+128(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       steps+72(FP), DI
+	SHLQ       $0x06, DI
+	LEAQ       (DI)(DX*1), DI
+	CMPQ       DX, DI
+	JGE        done26
+
+again26:
+	VMOVUPS      (DX), Z2
+	PREFETCHT0   768(DX)
+	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   (DX)(SI*1)
+	VBROADCASTSS (AX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (AX)(CX*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         64(DX), DX
+	CMPQ         DX, DI
+	JLT          again26
+
+done26:
+	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip3
+	JEQ       skip41
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3495,40 +3792,14 @@ TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-129
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPS.Z (AX), K1, Z0
+	VMOVUPS.Z (AX), K1, Z2
+	VADDPS    Z2, Z0, Z0
 	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z1
+	VMOVUPS.Z (AX), K1, Z2
+	VADDPS    Z2, Z1, Z1
 	LEAQ      (AX)(CX*1), AX
 
-skip3:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aStep+104(FP), BX
-	SHLQ $0x02, BX
-	MOVQ steps+72(FP), SI
-	SHLQ $0x06, SI
-	LEAQ (SI)(DX*1), SI
-	CMPQ DX, SI
-	JGE  done27
-
-again27:
-	VMOVUPS      (DX), Z2
-	PREFETCHT0   768(DX)
-	PREFETCHT0   (AX)(BX*8)
-	VBROADCASTSS (AX), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (AX)(CX*1), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	LEAQ         (AX)(BX*1), AX
-	LEAQ         64(DX), DX
-	CMPQ         DX, SI
-	JLT          again27
-
-done27:
+skip41:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3545,16 +3816,66 @@ done27:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile2x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	MOVBQZX   add+128(FP), AX
+TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(DX*1), R8
+	CMPQ       DX, R8
+	JGE        done30
+
+again30:
+	VMOVUPS      (DX), Z4
+	PREFETCHT0   768(DX)
+	VMOVUPS      (DX)(BX*1), Z5
+	PREFETCHT0   768(DX)(BX*1)
+	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (DX)(DI*1)
+	VBROADCASTSS (AX), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (AX)(CX*1), Z6
+	VFMADD231PS  Z6, Z4, Z2
+	VFMADD231PS  Z6, Z5, Z3
+	LEAQ         (AX)(SI*1), AX
+	LEAQ         64(DX), DX
+	CMPQ         DX, R8
+	JLT          again30
+
+done30:
+	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip5
+	JEQ       skip49
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3564,46 +3885,18 @@ TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-129
 	MOVQ      $-1, SI
 	BZHIQ     BX, SI, SI
 	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z (AX)(CX*1), K1, Z1
+	VMOVUPS   (AX), Z4
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS.Z (AX)(CX*1), K1, Z4
+	VADDPS    Z4, Z1, Z1
 	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z (AX)(CX*1), K1, Z3
+	VMOVUPS   (AX), Z4
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS.Z (AX)(CX*1), K1, Z4
+	VADDPS    Z4, Z3, Z3
 	LEAQ      (AX)(DX*1), AX
 
-skip5:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(DX*1), DI
-	CMPQ DX, DI
-	JGE  done31
-
-again31:
-	VMOVUPS      (DX), Z4
-	PREFETCHT0   768(DX)
-	VMOVUPS      (DX)(BX*1), Z5
-	PREFETCHT0   768(DX)(BX*1)
-	PREFETCHT0   (AX)(SI*8)
-	VBROADCASTSS (AX), Z6
-	VFMADD231PS  Z6, Z4, Z0
-	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (AX)(CX*1), Z6
-	VFMADD231PS  Z6, Z4, Z2
-	VFMADD231PS  Z6, Z5, Z3
-	LEAQ         (AX)(SI*1), AX
-	LEAQ         64(DX), DX
-	CMPQ         DX, DI
-	JLT          again31
-
-done31:
+skip49:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3622,52 +3915,49 @@ done31:
 	VZEROUPPER
 	RET
 
-// func tile2x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile2x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip7
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS.Z (AX)(CX*2), K1, Z2
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   (AX)(CX*1), Z4
-	VMOVUPS.Z (AX)(CX*2), K1, Z5
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(DX*1), R8
+	CMPQ       DX, R8
+	JGE        done34
 
-skip7:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(DX*1), DI
-	CMPQ DX, DI
-	JGE  done35
-
-again35:
+again34:
 	VMOVUPS      (DX), Z6
 	PREFETCHT0   768(DX)
 	VMOVUPS      (DX)(BX*1), Z7
@@ -3675,6 +3965,7 @@ again35:
 	VMOVUPS      (DX)(BX*2), Z8
 	PREFETCHT0   768(DX)(BX*2)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (DX)(DI*1)
 	VBROADCASTSS (AX), Z9
 	VFMADD231PS  Z9, Z6, Z0
 	VFMADD231PS  Z9, Z7, Z1
@@ -3685,10 +3976,38 @@ again35:
 	VFMADD231PS  Z9, Z8, Z5
 	LEAQ         (AX)(SI*1), AX
 	LEAQ         64(DX), DX
-	CMPQ         DX, DI
-	JLT          again35
+	CMPQ         DX, R8
+	JLT          again34
 
-done35:
+done34:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip57
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z6
+	VADDPS    Z6, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z6
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS.Z (AX)(CX*2), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z6
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS   (AX)(CX*1), Z6
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z (AX)(CX*2), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+
+skip57:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3709,58 +4028,55 @@ done35:
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile2x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip9
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	LEAQ      (CX)(CX*2), DX
-	MOVQ      cRow+80(FP), BX
-	SHLQ      $0x02, BX
-	MOVQ      last+120(FP), SI
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS   (AX)(CX*2), Z2
-	VMOVUPS.Z (AX)(DX*1), K1, Z3
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   (AX)(CX*1), Z5
-	VMOVUPS   (AX)(CX*2), Z6
-	VMOVUPS.Z (AX)(DX*1), K1, Z7
-	LEAQ      (AX)(BX*1), AX
+TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       cRow+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       last+120(FP), SI
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	LEAQ       (BX)(BX*2), SI
+	MOVQ       aStep+104(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       soon+128(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       steps+72(FP), R9
+	SHLQ       $0x06, R9
+	LEAQ       (R9)(DX*1), R9
+	CMPQ       DX, R9
+	JGE        done40
 
-skip9:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ aStep+104(FP), DI
-	SHLQ $0x02, DI
-	MOVQ steps+72(FP), R8
-	SHLQ $0x06, R8
-	LEAQ (R8)(DX*1), R8
-	CMPQ DX, R8
-	JGE  done41
-
-again41:
+again40:
 	VMOVUPS      (DX), Z8
 	PREFETCHT0   768(DX)
 	VMOVUPS      (DX)(BX*1), Z9
@@ -3770,6 +4086,7 @@ again41:
 	VMOVUPS      (DX)(SI*1), Z11
 	PREFETCHT0   768(DX)(SI*1)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   (DX)(R8*1)
 	VBROADCASTSS (AX), Z12
 	VFMADD231PS  Z12, Z8, Z0
 	VFMADD231PS  Z12, Z9, Z1
@@ -3782,10 +4099,43 @@ again41:
 	VFMADD231PS  Z12, Z11, Z7
 	LEAQ         (AX)(DI*1), AX
 	LEAQ         64(DX), DX
-	CMPQ         DX, R8
-	JLT          again41
+	CMPQ         DX, R9
+	JLT          again40
 
-done41:
+done40:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip67
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	LEAQ      (CX)(CX*2), DX
+	MOVQ      cRow+80(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      last+120(FP), SI
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS   (AX), Z8
+	VADDPS    Z8, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS   (AX)(CX*2), Z8
+	VADDPS    Z8, Z2, Z2
+	VMOVUPS.Z (AX)(DX*1), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z8
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS   (AX)(CX*1), Z8
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS   (AX)(CX*2), Z8
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS.Z (AX)(DX*1), K1, Z8
+	VADDPS    Z8, Z7, Z7
+	LEAQ      (AX)(BX*1), AX
+
+skip67:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3809,15 +4159,63 @@ done41:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile3x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	MOVBQZX   add+128(FP), AX
+TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, BX
+	KMOVW      BX, K1
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       aStep+104(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       soon+128(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       steps+72(FP), DI
+	SHLQ       $0x06, DI
+	LEAQ       (DI)(DX*1), DI
+	CMPQ       DX, DI
+	JGE        done29
+
+again29:
+	VMOVUPS      (DX), Z3
+	PREFETCHT0   768(DX)
+	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   (DX)(SI*1)
+	VBROADCASTSS (AX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS (AX)(CX*1), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS (AX)(CX*2), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         64(DX), DX
+	CMPQ         DX, DI
+	JLT          again29
+
+done29:
+	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip4
+	JEQ       skip46
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3827,44 +4225,17 @@ TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-129
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPS.Z (AX), K1, Z0
+	VMOVUPS.Z (AX), K1, Z3
+	VADDPS    Z3, Z0, Z0
 	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z1
+	VMOVUPS.Z (AX), K1, Z3
+	VADDPS    Z3, Z1, Z1
 	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z2
+	VMOVUPS.Z (AX), K1, Z3
+	VADDPS    Z3, Z2, Z2
 	LEAQ      (AX)(CX*1), AX
 
-skip4:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aStep+104(FP), BX
-	SHLQ $0x02, BX
-	MOVQ steps+72(FP), SI
-	SHLQ $0x06, SI
-	LEAQ (SI)(DX*1), SI
-	CMPQ DX, SI
-	JGE  done30
-
-again30:
-	VMOVUPS      (DX), Z3
-	PREFETCHT0   768(DX)
-	PREFETCHT0   (AX)(BX*8)
-	VBROADCASTSS (AX), Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS (AX)(CX*1), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS (AX)(CX*2), Z4
-	VFMADD231PS  Z4, Z3, Z2
-	LEAQ         (AX)(BX*1), AX
-	LEAQ         64(DX), DX
-	CMPQ         DX, SI
-	JLT          again30
-
-done30:
+skip46:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3883,58 +4254,56 @@ done30:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile3x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip7
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z (AX)(CX*1), K1, Z1
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z (AX)(CX*1), K1, Z3
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS.Z (AX)(CX*1), K1, Z5
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(DX*1), R8
+	CMPQ       DX, R8
+	JGE        done35
 
-skip7:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(DX*1), DI
-	CMPQ DX, DI
-	JGE  done36
-
-again36:
+again35:
 	VMOVUPS      (DX), Z6
 	PREFETCHT0   768(DX)
 	VMOVUPS      (DX)(BX*1), Z7
 	PREFETCHT0   768(DX)(BX*1)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (DX)(DI*1)
 	VBROADCASTSS (AX), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z1
@@ -3946,10 +4315,39 @@ again36:
 	VFMADD231PS  Z8, Z7, Z5
 	LEAQ         (AX)(SI*1), AX
 	LEAQ         64(DX), DX
-	CMPQ         DX, DI
-	JLT          again36
+	CMPQ         DX, R8
+	JLT          again35
 
-done36:
+done35:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip57
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z6
+	VADDPS    Z6, Z0, Z0
+	VMOVUPS.Z (AX)(CX*1), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z6
+	VADDPS    Z6, Z2, Z2
+	VMOVUPS.Z (AX)(CX*1), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z6
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z (AX)(CX*1), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+
+skip57:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3971,59 +4369,56 @@ done36:
 	VZEROUPPER
 	RET
 
-// func tile3x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile3x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip10
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS.Z (AX)(CX*2), K1, Z2
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   (AX)(CX*1), Z4
-	VMOVUPS.Z (AX)(CX*2), K1, Z5
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS   (AX)(CX*1), Z7
-	VMOVUPS.Z (AX)(CX*2), K1, Z8
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(DX*1), R8
+	CMPQ       DX, R8
+	JGE        done41
 
-skip10:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(DX*1), DI
-	CMPQ DX, DI
-	JGE  done42
-
-again42:
+again41:
 	VMOVUPS      (DX), Z9
 	PREFETCHT0   768(DX)
 	VMOVUPS      (DX)(BX*1), Z10
@@ -4031,6 +4426,7 @@ again42:
 	VMOVUPS      (DX)(BX*2), Z11
 	PREFETCHT0   768(DX)(BX*2)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (DX)(DI*1)
 	VBROADCASTSS (AX), Z12
 	VFMADD231PS  Z12, Z9, Z0
 	VFMADD231PS  Z12, Z10, Z1
@@ -4045,10 +4441,45 @@ again42:
 	VFMADD231PS  Z12, Z11, Z8
 	LEAQ         (AX)(SI*1), AX
 	LEAQ         64(DX), DX
-	CMPQ         DX, DI
-	JLT          again42
+	CMPQ         DX, R8
+	JLT          again41
 
-done42:
+done41:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip68
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z9
+	VADDPS    Z9, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z9
+	VADDPS    Z9, Z1, Z1
+	VMOVUPS.Z (AX)(CX*2), K1, Z9
+	VADDPS    Z9, Z2, Z2
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z9
+	VADDPS    Z9, Z3, Z3
+	VMOVUPS   (AX)(CX*1), Z9
+	VADDPS    Z9, Z4, Z4
+	VMOVUPS.Z (AX)(CX*2), K1, Z9
+	VADDPS    Z9, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z9
+	VADDPS    Z9, Z6, Z6
+	VMOVUPS   (AX)(CX*1), Z9
+	VADDPS    Z9, Z7, Z7
+	VMOVUPS.Z (AX)(CX*2), K1, Z9
+	VADDPS    Z9, Z8, Z8
+	LEAQ      (AX)(DX*1), AX
+
+skip68:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4073,67 +4504,64 @@ done42:
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile3x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	VXORPS    Z10, Z10, Z10
-	VXORPS    Z11, Z11, Z11
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip13
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	LEAQ      (CX)(CX*2), DX
-	MOVQ      cRow+80(FP), BX
-	SHLQ      $0x02, BX
-	MOVQ      last+120(FP), SI
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS   (AX)(CX*2), Z2
-	VMOVUPS.Z (AX)(DX*1), K1, Z3
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   (AX)(CX*1), Z5
-	VMOVUPS   (AX)(CX*2), Z6
-	VMOVUPS.Z (AX)(DX*1), K1, Z7
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   (AX)(CX*1), Z9
-	VMOVUPS   (AX)(CX*2), Z10
-	VMOVUPS.Z (AX)(DX*1), K1, Z11
-	LEAQ      (AX)(BX*1), AX
+TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       cRow+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       last+120(FP), SI
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       b_base+48(FP), DX
+	MOVQ       bPanel+112(FP), BX
+	SHLQ       $0x02, BX
+	LEAQ       (BX)(BX*2), SI
+	MOVQ       aStep+104(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       soon+128(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       steps+72(FP), R9
+	SHLQ       $0x06, R9
+	LEAQ       (R9)(DX*1), R9
+	CMPQ       DX, R9
+	JGE        done49
 
-skip13:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	MOVQ b_base+48(FP), DX
-	MOVQ bPanel+112(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ aStep+104(FP), DI
-	SHLQ $0x02, DI
-	MOVQ steps+72(FP), R8
-	SHLQ $0x06, R8
-	LEAQ (R8)(DX*1), R8
-	CMPQ DX, R8
-	JGE  done50
-
-again50:
+again49:
 	VMOVUPS      (DX), Z12
 	PREFETCHT0   768(DX)
 	VMOVUPS      (DX)(BX*1), Z13
@@ -4143,6 +4571,7 @@ again50:
 	VMOVUPS      (DX)(SI*1), Z15
 	PREFETCHT0   768(DX)(SI*1)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   (DX)(R8*1)
 	VBROADCASTSS (AX), Z16
 	VFMADD231PS  Z16, Z12, Z0
 	VFMADD231PS  Z16, Z13, Z1
@@ -4160,10 +4589,52 @@ again50:
 	VFMADD231PS  Z16, Z15, Z11
 	LEAQ         (AX)(DI*1), AX
 	LEAQ         64(DX), DX
-	CMPQ         DX, R8
-	JLT          again50
+	CMPQ         DX, R9
+	JLT          again49
 
-done50:
+done49:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip81
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	LEAQ      (CX)(CX*2), DX
+	MOVQ      cRow+80(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      last+120(FP), SI
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS   (AX)(CX*2), Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS.Z (AX)(DX*1), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS   (AX)(CX*1), Z12
+	VADDPS    Z12, Z5, Z5
+	VMOVUPS   (AX)(CX*2), Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS.Z (AX)(DX*1), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS   (AX)(CX*1), Z12
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   (AX)(CX*2), Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z (AX)(DX*1), K1, Z12
+	VADDPS    Z12, Z11, Z11
+	LEAQ      (AX)(BX*1), AX
+
+skip81:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4192,54 +4663,52 @@ done50:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile4x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip5
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      last+120(FP), DX
-	MOVQ      $-1, BX
-	BZHIQ     DX, BX, BX
-	KMOVW     BX, K1
-	VMOVUPS.Z (AX), K1, Z0
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z1
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z2
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z3
-	LEAQ      (AX)(CX*1), AX
+TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, BX
+	KMOVW      BX, K1
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(BX*1), R8
+	CMPQ       BX, R8
+	JGE        done33
 
-skip5:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(BX*1), DI
-	CMPQ BX, DI
-	JGE  done34
-
-again34:
+again33:
 	VMOVUPS      (BX), Z4
 	PREFETCHT0   768(BX)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS (AX), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VBROADCASTSS (AX)(CX*1), Z5
@@ -4250,10 +4719,36 @@ again34:
 	VFMADD231PS  Z5, Z4, Z3
 	LEAQ         (AX)(SI*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, DI
-	JLT          again34
+	CMPQ         BX, R8
+	JLT          again33
 
-done34:
+done33:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip52
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      last+120(FP), DX
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	LEAQ      (AX)(CX*1), AX
+
+skip52:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4274,64 +4769,62 @@ done34:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile4x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip9
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z (AX)(CX*1), K1, Z1
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z (AX)(CX*1), K1, Z3
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS.Z (AX)(CX*1), K1, Z5
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS.Z (AX)(CX*1), K1, Z7
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       aStep+104(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       soon+128(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       steps+72(FP), R9
+	SHLQ       $0x06, R9
+	LEAQ       (R9)(BX*1), R9
+	CMPQ       BX, R9
+	JGE        done41
 
-skip9:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aStep+104(FP), DI
-	SHLQ $0x02, DI
-	MOVQ steps+72(FP), R8
-	SHLQ $0x06, R8
-	LEAQ (R8)(BX*1), R8
-	CMPQ BX, R8
-	JGE  done42
-
-again42:
+again41:
 	VMOVUPS      (BX), Z8
 	PREFETCHT0   768(BX)
 	VMOVUPS      (BX)(SI*1), Z9
 	PREFETCHT0   768(BX)(SI*1)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   (BX)(R8*1)
 	VBROADCASTSS (AX), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
@@ -4346,10 +4839,44 @@ again42:
 	VFMADD231PS  Z10, Z9, Z7
 	LEAQ         (AX)(DI*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, R8
-	JLT          again42
+	CMPQ         BX, R9
+	JLT          again41
 
-done42:
+done41:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip66
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z8
+	VADDPS    Z8, Z0, Z0
+	VMOVUPS.Z (AX)(CX*1), K1, Z8
+	VADDPS    Z8, Z1, Z1
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z8
+	VADDPS    Z8, Z2, Z2
+	VMOVUPS.Z (AX)(CX*1), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z8
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS.Z (AX)(CX*1), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z8
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS.Z (AX)(CX*1), K1, Z8
+	VADDPS    Z8, Z7, Z7
+	LEAQ      (AX)(DX*1), AX
+
+skip66:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4374,67 +4901,64 @@ done42:
 	VZEROUPPER
 	RET
 
-// func tile4x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile4x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	VXORPS    Z10, Z10, Z10
-	VXORPS    Z11, Z11, Z11
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip13
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS.Z (AX)(CX*2), K1, Z2
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   (AX)(CX*1), Z4
-	VMOVUPS.Z (AX)(CX*2), K1, Z5
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS   (AX)(CX*1), Z7
-	VMOVUPS.Z (AX)(CX*2), K1, Z8
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z9
-	VMOVUPS   (AX)(CX*1), Z10
-	VMOVUPS.Z (AX)(CX*2), K1, Z11
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       aStep+104(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       soon+128(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       steps+72(FP), R9
+	SHLQ       $0x06, R9
+	LEAQ       (R9)(BX*1), R9
+	CMPQ       BX, R9
+	JGE        done49
 
-skip13:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aStep+104(FP), DI
-	SHLQ $0x02, DI
-	MOVQ steps+72(FP), R8
-	SHLQ $0x06, R8
-	LEAQ (R8)(BX*1), R8
-	CMPQ BX, R8
-	JGE  done50
-
-again50:
+again49:
 	VMOVUPS      (BX), Z12
 	PREFETCHT0   768(BX)
 	VMOVUPS      (BX)(SI*1), Z13
@@ -4442,6 +4966,7 @@ again50:
 	VMOVUPS      (BX)(SI*2), Z14
 	PREFETCHT0   768(BX)(SI*2)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   (BX)(R8*1)
 	VBROADCASTSS (AX), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z1
@@ -4460,10 +4985,52 @@ again50:
 	VFMADD231PS  Z15, Z14, Z11
 	LEAQ         (AX)(DI*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, R8
-	JLT          again50
+	CMPQ         BX, R9
+	JLT          again49
 
-done50:
+done49:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip80
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS.Z (AX)(CX*2), K1, Z12
+	VADDPS    Z12, Z2, Z2
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z3, Z3
+	VMOVUPS   (AX)(CX*1), Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS.Z (AX)(CX*2), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS   (AX)(CX*1), Z12
+	VADDPS    Z12, Z7, Z7
+	VMOVUPS.Z (AX)(CX*2), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   (AX)(CX*1), Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z (AX)(CX*2), K1, Z12
+	VADDPS    Z12, Z11, Z11
+	LEAQ      (AX)(DX*1), AX
+
+skip80:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4492,77 +5059,74 @@ done50:
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile4x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	VXORPS    Z10, Z10, Z10
-	VXORPS    Z11, Z11, Z11
-	VXORPS    Z12, Z12, Z12
-	VXORPS    Z13, Z13, Z13
-	VXORPS    Z14, Z14, Z14
-	VXORPS    Z15, Z15, Z15
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip17
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	LEAQ      (CX)(CX*2), DX
-	MOVQ      cRow+80(FP), BX
-	SHLQ      $0x02, BX
-	MOVQ      last+120(FP), SI
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS   (AX)(CX*2), Z2
-	VMOVUPS.Z (AX)(DX*1), K1, Z3
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   (AX)(CX*1), Z5
-	VMOVUPS   (AX)(CX*2), Z6
-	VMOVUPS.Z (AX)(DX*1), K1, Z7
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   (AX)(CX*1), Z9
-	VMOVUPS   (AX)(CX*2), Z10
-	VMOVUPS.Z (AX)(DX*1), K1, Z11
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   (AX)(CX*1), Z13
-	VMOVUPS   (AX)(CX*2), Z14
-	VMOVUPS.Z (AX)(DX*1), K1, Z15
-	LEAQ      (AX)(BX*1), AX
+TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       cRow+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       last+120(FP), SI
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	LEAQ       (SI)(SI*2), DI
+	MOVQ       aStep+104(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       soon+128(FP), R9
+	SHLQ       $0x02, R9
+	MOVQ       steps+72(FP), R10
+	SHLQ       $0x06, R10
+	LEAQ       (R10)(BX*1), R10
+	CMPQ       BX, R10
+	JGE        done59
 
-skip17:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ aStep+104(FP), R8
-	SHLQ $0x02, R8
-	MOVQ steps+72(FP), R9
-	SHLQ $0x06, R9
-	LEAQ (R9)(BX*1), R9
-	CMPQ BX, R9
-	JGE  done60
-
-again60:
+again59:
 	VMOVUPS      (BX), Z16
 	PREFETCHT0   768(BX)
 	VMOVUPS      (BX)(SI*1), Z17
@@ -4572,6 +5136,7 @@ again60:
 	VMOVUPS      (BX)(DI*1), Z19
 	PREFETCHT0   768(BX)(DI*1)
 	PREFETCHT0   (AX)(R8*8)
+	PREFETCHT1   (BX)(R9*1)
 	VBROADCASTSS (AX), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z1
@@ -4594,10 +5159,61 @@ again60:
 	VFMADD231PS  Z20, Z19, Z15
 	LEAQ         (AX)(R8*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, R9
-	JLT          again60
+	CMPQ         BX, R10
+	JLT          again59
 
-done60:
+done59:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip96
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	LEAQ      (CX)(CX*2), DX
+	MOVQ      cRow+80(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      last+120(FP), SI
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS   (AX), Z16
+	VADDPS    Z16, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z16
+	VADDPS    Z16, Z1, Z1
+	VMOVUPS   (AX)(CX*2), Z16
+	VADDPS    Z16, Z2, Z2
+	VMOVUPS.Z (AX)(DX*1), K1, Z16
+	VADDPS    Z16, Z3, Z3
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z16
+	VADDPS    Z16, Z4, Z4
+	VMOVUPS   (AX)(CX*1), Z16
+	VADDPS    Z16, Z5, Z5
+	VMOVUPS   (AX)(CX*2), Z16
+	VADDPS    Z16, Z6, Z6
+	VMOVUPS.Z (AX)(DX*1), K1, Z16
+	VADDPS    Z16, Z7, Z7
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z16
+	VADDPS    Z16, Z8, Z8
+	VMOVUPS   (AX)(CX*1), Z16
+	VADDPS    Z16, Z9, Z9
+	VMOVUPS   (AX)(CX*2), Z16
+	VADDPS    Z16, Z10, Z10
+	VMOVUPS.Z (AX)(DX*1), K1, Z16
+	VADDPS    Z16, Z11, Z11
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z16
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS   (AX)(CX*1), Z16
+	VADDPS    Z16, Z13, Z13
+	VMOVUPS   (AX)(CX*2), Z16
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS.Z (AX)(DX*1), K1, Z16
+	VADDPS    Z16, Z15, Z15
+	LEAQ      (AX)(BX*1), AX
+
+skip96:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4631,57 +5247,55 @@ done60:
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile5x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip6
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      last+120(FP), DX
-	MOVQ      $-1, BX
-	BZHIQ     DX, BX, BX
-	KMOVW     BX, K1
-	VMOVUPS.Z (AX), K1, Z0
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z1
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z2
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z3
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z4
-	LEAQ      (AX)(CX*1), AX
+TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, BX
+	KMOVW      BX, K1
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       aStep+104(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       soon+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       steps+72(FP), R8
+	SHLQ       $0x06, R8
+	LEAQ       (R8)(BX*1), R8
+	CMPQ       BX, R8
+	JGE        done36
 
-skip6:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aStep+104(FP), SI
-	SHLQ $0x02, SI
-	MOVQ steps+72(FP), DI
-	SHLQ $0x06, DI
-	LEAQ (DI)(BX*1), DI
-	CMPQ BX, DI
-	JGE  done37
-
-again37:
+again36:
 	VMOVUPS      (BX), Z5
 	PREFETCHT0   768(BX)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS (AX), Z6
 	VFMADD231PS  Z6, Z5, Z0
 	VBROADCASTSS (AX)(CX*1), Z6
@@ -4694,10 +5308,39 @@ again37:
 	VFMADD231PS  Z6, Z5, Z4
 	LEAQ         (AX)(SI*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, DI
-	JLT          again37
+	CMPQ         BX, R8
+	JLT          again36
 
-done37:
+done36:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip57
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      last+120(FP), DX
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z5
+	VADDPS    Z5, Z1, Z1
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z5
+	VADDPS    Z5, Z2, Z2
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z5
+	VADDPS    Z5, Z3, Z3
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z5
+	VADDPS    Z5, Z4, Z4
+	LEAQ      (AX)(CX*1), AX
+
+skip57:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4720,69 +5363,67 @@ done37:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile5x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip11
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z (AX)(CX*1), K1, Z1
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z (AX)(CX*1), K1, Z3
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS.Z (AX)(CX*1), K1, Z5
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS.Z (AX)(CX*1), K1, Z7
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS.Z (AX)(CX*1), K1, Z9
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       aStep+104(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       soon+128(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       steps+72(FP), R9
+	SHLQ       $0x06, R9
+	LEAQ       (R9)(BX*1), R9
+	CMPQ       BX, R9
+	JGE        done46
 
-skip11:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aStep+104(FP), DI
-	SHLQ $0x02, DI
-	MOVQ steps+72(FP), R8
-	SHLQ $0x06, R8
-	LEAQ (R8)(BX*1), R8
-	CMPQ BX, R8
-	JGE  done47
-
-again47:
+again46:
 	VMOVUPS      (BX), Z10
 	PREFETCHT0   768(BX)
 	VMOVUPS      (BX)(SI*1), Z11
 	PREFETCHT0   768(BX)(SI*1)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   (BX)(R8*1)
 	VBROADCASTSS (AX), Z12
 	VFMADD231PS  Z12, Z10, Z0
 	VFMADD231PS  Z12, Z11, Z1
@@ -4800,10 +5441,49 @@ again47:
 	VFMADD231PS  Z12, Z11, Z9
 	LEAQ         (AX)(DI*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, R8
-	JLT          again47
+	CMPQ         BX, R9
+	JLT          again46
 
-done47:
+done46:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip74
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z10
+	VADDPS    Z10, Z0, Z0
+	VMOVUPS.Z (AX)(CX*1), K1, Z10
+	VADDPS    Z10, Z1, Z1
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z10
+	VADDPS    Z10, Z2, Z2
+	VMOVUPS.Z (AX)(CX*1), K1, Z10
+	VADDPS    Z10, Z3, Z3
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z10
+	VADDPS    Z10, Z4, Z4
+	VMOVUPS.Z (AX)(CX*1), K1, Z10
+	VADDPS    Z10, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z10
+	VADDPS    Z10, Z6, Z6
+	VMOVUPS.Z (AX)(CX*1), K1, Z10
+	VADDPS    Z10, Z7, Z7
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS.Z (AX)(CX*1), K1, Z10
+	VADDPS    Z10, Z9, Z9
+	LEAQ      (AX)(DX*1), AX
+
+skip74:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4831,74 +5511,71 @@ done47:
 	VZEROUPPER
 	RET
 
-// func tile5x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile5x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	VXORPS    Z10, Z10, Z10
-	VXORPS    Z11, Z11, Z11
-	VXORPS    Z12, Z12, Z12
-	VXORPS    Z13, Z13, Z13
-	VXORPS    Z14, Z14, Z14
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip16
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS.Z (AX)(CX*2), K1, Z2
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   (AX)(CX*1), Z4
-	VMOVUPS.Z (AX)(CX*2), K1, Z5
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS   (AX)(CX*1), Z7
-	VMOVUPS.Z (AX)(CX*2), K1, Z8
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z9
-	VMOVUPS   (AX)(CX*1), Z10
-	VMOVUPS.Z (AX)(CX*2), K1, Z11
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   (AX)(CX*1), Z13
-	VMOVUPS.Z (AX)(CX*2), K1, Z14
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       aStep+104(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       soon+128(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       steps+72(FP), R9
+	SHLQ       $0x06, R9
+	LEAQ       (R9)(BX*1), R9
+	CMPQ       BX, R9
+	JGE        done56
 
-skip16:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aStep+104(FP), DI
-	SHLQ $0x02, DI
-	MOVQ steps+72(FP), R8
-	SHLQ $0x06, R8
-	LEAQ (R8)(BX*1), R8
-	CMPQ BX, R8
-	JGE  done57
-
-again57:
+again56:
 	VMOVUPS      (BX), Z15
 	PREFETCHT0   768(BX)
 	VMOVUPS      (BX)(SI*1), Z16
@@ -4906,6 +5583,7 @@ again57:
 	VMOVUPS      (BX)(SI*2), Z17
 	PREFETCHT0   768(BX)(SI*2)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   (BX)(R8*1)
 	VBROADCASTSS (AX), Z18
 	VFMADD231PS  Z18, Z15, Z0
 	VFMADD231PS  Z18, Z16, Z1
@@ -4928,10 +5606,59 @@ again57:
 	VFMADD231PS  Z18, Z17, Z14
 	LEAQ         (AX)(DI*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, R8
-	JLT          again57
+	CMPQ         BX, R9
+	JLT          again56
 
-done57:
+done56:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip91
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z15
+	VADDPS    Z15, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z15
+	VADDPS    Z15, Z1, Z1
+	VMOVUPS.Z (AX)(CX*2), K1, Z15
+	VADDPS    Z15, Z2, Z2
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z15
+	VADDPS    Z15, Z3, Z3
+	VMOVUPS   (AX)(CX*1), Z15
+	VADDPS    Z15, Z4, Z4
+	VMOVUPS.Z (AX)(CX*2), K1, Z15
+	VADDPS    Z15, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z15
+	VADDPS    Z15, Z6, Z6
+	VMOVUPS   (AX)(CX*1), Z15
+	VADDPS    Z15, Z7, Z7
+	VMOVUPS.Z (AX)(CX*2), K1, Z15
+	VADDPS    Z15, Z8, Z8
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z15
+	VADDPS    Z15, Z9, Z9
+	VMOVUPS   (AX)(CX*1), Z15
+	VADDPS    Z15, Z10, Z10
+	VMOVUPS.Z (AX)(CX*2), K1, Z15
+	VADDPS    Z15, Z11, Z11
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z15
+	VADDPS    Z15, Z12, Z12
+	VMOVUPS   (AX)(CX*1), Z15
+	VADDPS    Z15, Z13, Z13
+	VMOVUPS.Z (AX)(CX*2), K1, Z15
+	VADDPS    Z15, Z14, Z14
+	LEAQ      (AX)(DX*1), AX
+
+skip91:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4964,86 +5691,83 @@ done57:
 	VZEROUPPER
 	RET
 
-// func tile5x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile5x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	VXORPS    Z10, Z10, Z10
-	VXORPS    Z11, Z11, Z11
-	VXORPS    Z12, Z12, Z12
-	VXORPS    Z13, Z13, Z13
-	VXORPS    Z14, Z14, Z14
-	VXORPS    Z15, Z15, Z15
-	VXORPS    Z16, Z16, Z16
-	VXORPS    Z17, Z17, Z17
-	VXORPS    Z18, Z18, Z18
-	VXORPS    Z19, Z19, Z19
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip21
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	LEAQ      (CX)(CX*2), DX
-	MOVQ      cRow+80(FP), BX
-	SHLQ      $0x02, BX
-	MOVQ      last+120(FP), SI
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS   (AX)(CX*2), Z2
-	VMOVUPS.Z (AX)(DX*1), K1, Z3
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   (AX)(CX*1), Z5
-	VMOVUPS   (AX)(CX*2), Z6
-	VMOVUPS.Z (AX)(DX*1), K1, Z7
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   (AX)(CX*1), Z9
-	VMOVUPS   (AX)(CX*2), Z10
-	VMOVUPS.Z (AX)(DX*1), K1, Z11
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   (AX)(CX*1), Z13
-	VMOVUPS   (AX)(CX*2), Z14
-	VMOVUPS.Z (AX)(DX*1), K1, Z15
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z16
-	VMOVUPS   (AX)(CX*1), Z17
-	VMOVUPS   (AX)(CX*2), Z18
-	VMOVUPS.Z (AX)(DX*1), K1, Z19
-	LEAQ      (AX)(BX*1), AX
+TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       cRow+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       last+120(FP), SI
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+48(FP), BX
+	MOVQ       bPanel+112(FP), SI
+	SHLQ       $0x02, SI
+	LEAQ       (SI)(SI*2), DI
+	MOVQ       aStep+104(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       soon+128(FP), R9
+	SHLQ       $0x02, R9
+	MOVQ       steps+72(FP), R10
+	SHLQ       $0x06, R10
+	LEAQ       (R10)(BX*1), R10
+	CMPQ       BX, R10
+	JGE        done68
 
-skip21:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ bPanel+112(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ aStep+104(FP), R8
-	SHLQ $0x02, R8
-	MOVQ steps+72(FP), R9
-	SHLQ $0x06, R9
-	LEAQ (R9)(BX*1), R9
-	CMPQ BX, R9
-	JGE  done69
-
-again69:
+again68:
 	VMOVUPS      (BX), Z20
 	PREFETCHT0   768(BX)
 	VMOVUPS      (BX)(SI*1), Z21
@@ -5053,6 +5777,7 @@ again69:
 	VMOVUPS      (BX)(DI*1), Z23
 	PREFETCHT0   768(BX)(DI*1)
 	PREFETCHT0   (AX)(R8*8)
+	PREFETCHT1   (BX)(R9*1)
 	VBROADCASTSS (AX), Z24
 	VFMADD231PS  Z24, Z20, Z0
 	VFMADD231PS  Z24, Z21, Z1
@@ -5080,10 +5805,70 @@ again69:
 	VFMADD231PS  Z24, Z23, Z19
 	LEAQ         (AX)(R8*1), AX
 	LEAQ         64(BX), BX
-	CMPQ         BX, R9
-	JLT          again69
+	CMPQ         BX, R10
+	JLT          again68
 
-done69:
+done68:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip110
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	LEAQ      (CX)(CX*2), DX
+	MOVQ      cRow+80(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      last+120(FP), SI
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS   (AX), Z20
+	VADDPS    Z20, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z20
+	VADDPS    Z20, Z1, Z1
+	VMOVUPS   (AX)(CX*2), Z20
+	VADDPS    Z20, Z2, Z2
+	VMOVUPS.Z (AX)(DX*1), K1, Z20
+	VADDPS    Z20, Z3, Z3
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z20
+	VADDPS    Z20, Z4, Z4
+	VMOVUPS   (AX)(CX*1), Z20
+	VADDPS    Z20, Z5, Z5
+	VMOVUPS   (AX)(CX*2), Z20
+	VADDPS    Z20, Z6, Z6
+	VMOVUPS.Z (AX)(DX*1), K1, Z20
+	VADDPS    Z20, Z7, Z7
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z20
+	VADDPS    Z20, Z8, Z8
+	VMOVUPS   (AX)(CX*1), Z20
+	VADDPS    Z20, Z9, Z9
+	VMOVUPS   (AX)(CX*2), Z20
+	VADDPS    Z20, Z10, Z10
+	VMOVUPS.Z (AX)(DX*1), K1, Z20
+	VADDPS    Z20, Z11, Z11
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z20
+	VADDPS    Z20, Z12, Z12
+	VMOVUPS   (AX)(CX*1), Z20
+	VADDPS    Z20, Z13, Z13
+	VMOVUPS   (AX)(CX*2), Z20
+	VADDPS    Z20, Z14, Z14
+	VMOVUPS.Z (AX)(DX*1), K1, Z20
+	VADDPS    Z20, Z15, Z15
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z20
+	VADDPS    Z20, Z16, Z16
+	VMOVUPS   (AX)(CX*1), Z20
+	VADDPS    Z20, Z17, Z17
+	VMOVUPS   (AX)(CX*2), Z20
+	VADDPS    Z20, Z18, Z18
+	VMOVUPS.Z (AX)(DX*1), K1, Z20
+	VADDPS    Z20, Z19, Z19
+	LEAQ      (AX)(BX*1), AX
+
+skip110:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5122,61 +5907,59 @@ done69:
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile6x1AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip7
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      last+120(FP), DX
-	MOVQ      $-1, BX
-	BZHIQ     DX, BX, BX
-	KMOVW     BX, K1
-	VMOVUPS.Z (AX), K1, Z0
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z1
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z2
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z3
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z4
-	LEAQ      (AX)(CX*1), AX
-	VMOVUPS.Z (AX), K1, Z5
-	LEAQ      (AX)(CX*1), AX
+TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       last+120(FP), DX
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, BX
+	KMOVW      BX, K1
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	PREFETCHT0 (AX)
+	LEAQ       (AX)(CX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (CX)(CX*4), BX
+	MOVQ       b_base+48(FP), SI
+	MOVQ       bPanel+112(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       aStep+104(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       soon+128(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       steps+72(FP), R9
+	SHLQ       $0x06, R9
+	LEAQ       (R9)(SI*1), R9
+	CMPQ       SI, R9
+	JGE        done40
 
-skip7:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (CX)(CX*4), BX
-	MOVQ b_base+48(FP), SI
-	MOVQ bPanel+112(FP), DI
-	SHLQ $0x02, DI
-	MOVQ aStep+104(FP), DI
-	SHLQ $0x02, DI
-	MOVQ steps+72(FP), R8
-	SHLQ $0x06, R8
-	LEAQ (R8)(SI*1), R8
-	CMPQ SI, R8
-	JGE  done41
-
-again41:
+again40:
 	VMOVUPS      (SI), Z6
 	PREFETCHT0   768(SI)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   (SI)(R8*1)
 	VBROADCASTSS (AX), Z7
 	VFMADD231PS  Z7, Z6, Z0
 	VBROADCASTSS (AX)(CX*1), Z7
@@ -5191,10 +5974,42 @@ again41:
 	VFMADD231PS  Z7, Z6, Z5
 	LEAQ         (AX)(DI*1), AX
 	LEAQ         64(SI), SI
-	CMPQ         SI, R8
-	JLT          again41
+	CMPQ         SI, R9
+	JLT          again40
 
-done41:
+done40:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip63
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      last+120(FP), DX
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	LEAQ      (AX)(CX*1), AX
+	VMOVUPS.Z (AX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	LEAQ      (AX)(CX*1), AX
+
+skip63:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5219,75 +6034,73 @@ done41:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile6x2AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	VXORPS    Z10, Z10, Z10
-	VXORPS    Z11, Z11, Z11
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip13
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z (AX)(CX*1), K1, Z1
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z (AX)(CX*1), K1, Z3
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS.Z (AX)(CX*1), K1, Z5
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS.Z (AX)(CX*1), K1, Z7
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS.Z (AX)(CX*1), K1, Z9
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z10
-	VMOVUPS.Z (AX)(CX*1), K1, Z11
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (CX)(CX*4), BX
+	MOVQ       b_base+48(FP), SI
+	MOVQ       bPanel+112(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       aStep+104(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       soon+128(FP), R9
+	SHLQ       $0x02, R9
+	MOVQ       steps+72(FP), R10
+	SHLQ       $0x06, R10
+	LEAQ       (R10)(SI*1), R10
+	CMPQ       SI, R10
+	JGE        done52
 
-skip13:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (CX)(CX*4), BX
-	MOVQ b_base+48(FP), SI
-	MOVQ bPanel+112(FP), DI
-	SHLQ $0x02, DI
-	MOVQ aStep+104(FP), R8
-	SHLQ $0x02, R8
-	MOVQ steps+72(FP), R9
-	SHLQ $0x06, R9
-	LEAQ (R9)(SI*1), R9
-	CMPQ SI, R9
-	JGE  done53
-
-again53:
+again52:
 	VMOVUPS      (SI), Z12
 	PREFETCHT0   768(SI)
 	VMOVUPS      (SI)(DI*1), Z13
 	PREFETCHT0   768(SI)(DI*1)
 	PREFETCHT0   (AX)(R8*8)
+	PREFETCHT1   (SI)(R9*1)
 	VBROADCASTSS (AX), Z14
 	VFMADD231PS  Z14, Z12, Z0
 	VFMADD231PS  Z14, Z13, Z1
@@ -5308,10 +6121,54 @@ again53:
 	VFMADD231PS  Z14, Z13, Z11
 	LEAQ         (AX)(R8*1), AX
 	LEAQ         64(SI), SI
-	CMPQ         SI, R9
-	JLT          again53
+	CMPQ         SI, R10
+	JLT          again52
 
-done53:
+done52:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip83
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS.Z (AX)(CX*1), K1, Z12
+	VADDPS    Z12, Z1, Z1
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS.Z (AX)(CX*1), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS.Z (AX)(CX*1), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS.Z (AX)(CX*1), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS.Z (AX)(CX*1), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z (AX)(CX*1), K1, Z12
+	VADDPS    Z12, Z11, Z11
+	LEAQ      (AX)(DX*1), AX
+
+skip83:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5342,82 +6199,79 @@ done53:
 	VZEROUPPER
 	RET
 
-// func tile6x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile6x3AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	VXORPS    Z10, Z10, Z10
-	VXORPS    Z11, Z11, Z11
-	VXORPS    Z12, Z12, Z12
-	VXORPS    Z13, Z13, Z13
-	VXORPS    Z14, Z14, Z14
-	VXORPS    Z15, Z15, Z15
-	VXORPS    Z16, Z16, Z16
-	VXORPS    Z17, Z17, Z17
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip19
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	MOVQ      cRow+80(FP), DX
-	SHLQ      $0x02, DX
-	MOVQ      last+120(FP), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS.Z (AX)(CX*2), K1, Z2
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   (AX)(CX*1), Z4
-	VMOVUPS.Z (AX)(CX*2), K1, Z5
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS   (AX)(CX*1), Z7
-	VMOVUPS.Z (AX)(CX*2), K1, Z8
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z9
-	VMOVUPS   (AX)(CX*1), Z10
-	VMOVUPS.Z (AX)(CX*2), K1, Z11
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   (AX)(CX*1), Z13
-	VMOVUPS.Z (AX)(CX*2), K1, Z14
-	LEAQ      (AX)(DX*1), AX
-	VMOVUPS   (AX), Z15
-	VMOVUPS   (AX)(CX*1), Z16
-	VMOVUPS.Z (AX)(CX*2), K1, Z17
-	LEAQ      (AX)(DX*1), AX
+TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       cRow+80(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       last+120(FP), BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	LEAQ       (AX)(DX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (CX)(CX*4), BX
+	MOVQ       b_base+48(FP), SI
+	MOVQ       bPanel+112(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       aStep+104(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       soon+128(FP), R9
+	SHLQ       $0x02, R9
+	MOVQ       steps+72(FP), R10
+	SHLQ       $0x06, R10
+	LEAQ       (R10)(SI*1), R10
+	CMPQ       SI, R10
+	JGE        done64
 
-skip19:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (CX)(CX*4), BX
-	MOVQ b_base+48(FP), SI
-	MOVQ bPanel+112(FP), DI
-	SHLQ $0x02, DI
-	MOVQ aStep+104(FP), R8
-	SHLQ $0x02, R8
-	MOVQ steps+72(FP), R9
-	SHLQ $0x06, R9
-	LEAQ (R9)(SI*1), R9
-	CMPQ SI, R9
-	JGE  done65
-
-again65:
+again64:
 	VMOVUPS      (SI), Z18
 	PREFETCHT0   768(SI)
 	VMOVUPS      (SI)(DI*1), Z19
@@ -5425,6 +6279,7 @@ again65:
 	VMOVUPS      (SI)(DI*2), Z20
 	PREFETCHT0   768(SI)(DI*2)
 	PREFETCHT0   (AX)(R8*8)
+	PREFETCHT1   (SI)(R9*1)
 	VBROADCASTSS (AX), Z21
 	VFMADD231PS  Z21, Z18, Z0
 	VFMADD231PS  Z21, Z19, Z1
@@ -5451,10 +6306,66 @@ again65:
 	VFMADD231PS  Z21, Z20, Z17
 	LEAQ         (AX)(R8*1), AX
 	LEAQ         64(SI), SI
-	CMPQ         SI, R9
-	JLT          again65
+	CMPQ         SI, R10
+	JLT          again64
 
-done65:
+done64:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip103
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	MOVQ      cRow+80(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      last+120(FP), BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS   (AX), Z18
+	VADDPS    Z18, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z18
+	VADDPS    Z18, Z1, Z1
+	VMOVUPS.Z (AX)(CX*2), K1, Z18
+	VADDPS    Z18, Z2, Z2
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z18
+	VADDPS    Z18, Z3, Z3
+	VMOVUPS   (AX)(CX*1), Z18
+	VADDPS    Z18, Z4, Z4
+	VMOVUPS.Z (AX)(CX*2), K1, Z18
+	VADDPS    Z18, Z5, Z5
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z18
+	VADDPS    Z18, Z6, Z6
+	VMOVUPS   (AX)(CX*1), Z18
+	VADDPS    Z18, Z7, Z7
+	VMOVUPS.Z (AX)(CX*2), K1, Z18
+	VADDPS    Z18, Z8, Z8
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z18
+	VADDPS    Z18, Z9, Z9
+	VMOVUPS   (AX)(CX*1), Z18
+	VADDPS    Z18, Z10, Z10
+	VMOVUPS.Z (AX)(CX*2), K1, Z18
+	VADDPS    Z18, Z11, Z11
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z18
+	VADDPS    Z18, Z12, Z12
+	VMOVUPS   (AX)(CX*1), Z18
+	VADDPS    Z18, Z13, Z13
+	VMOVUPS.Z (AX)(CX*2), K1, Z18
+	VADDPS    Z18, Z14, Z14
+	LEAQ      (AX)(DX*1), AX
+	VMOVUPS   (AX), Z18
+	VADDPS    Z18, Z15, Z15
+	VMOVUPS   (AX)(CX*1), Z18
+	VADDPS    Z18, Z16, Z16
+	VMOVUPS.Z (AX)(CX*2), K1, Z18
+	VADDPS    Z18, Z17, Z17
+	LEAQ      (AX)(DX*1), AX
+
+skip103:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5491,96 +6402,93 @@ done65:
 	VZEROUPPER
 	RET
 
-// func tile6x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, add bool)
+// func tile6x4AVX512(c []float32, a []float32, b []float32, steps int, cRow int, cPanel int, aRow int, aStep int, bPanel int, last int, soon int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-129
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VXORPS    Z6, Z6, Z6
-	VXORPS    Z7, Z7, Z7
-	VXORPS    Z8, Z8, Z8
-	VXORPS    Z9, Z9, Z9
-	VXORPS    Z10, Z10, Z10
-	VXORPS    Z11, Z11, Z11
-	VXORPS    Z12, Z12, Z12
-	VXORPS    Z13, Z13, Z13
-	VXORPS    Z14, Z14, Z14
-	VXORPS    Z15, Z15, Z15
-	VXORPS    Z16, Z16, Z16
-	VXORPS    Z17, Z17, Z17
-	VXORPS    Z18, Z18, Z18
-	VXORPS    Z19, Z19, Z19
-	VXORPS    Z20, Z20, Z20
-	VXORPS    Z21, Z21, Z21
-	VXORPS    Z22, Z22, Z22
-	VXORPS    Z23, Z23, Z23
-	MOVBQZX   add+128(FP), AX
-	TESTQ     AX, AX
-	JEQ       skip25
-	MOVQ      c_base+0(FP), AX
-	MOVQ      cPanel+88(FP), CX
-	SHLQ      $0x02, CX
-	LEAQ      (CX)(CX*2), DX
-	MOVQ      cRow+80(FP), BX
-	SHLQ      $0x02, BX
-	MOVQ      last+120(FP), SI
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS   (AX), Z0
-	VMOVUPS   (AX)(CX*1), Z1
-	VMOVUPS   (AX)(CX*2), Z2
-	VMOVUPS.Z (AX)(DX*1), K1, Z3
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   (AX)(CX*1), Z5
-	VMOVUPS   (AX)(CX*2), Z6
-	VMOVUPS.Z (AX)(DX*1), K1, Z7
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   (AX)(CX*1), Z9
-	VMOVUPS   (AX)(CX*2), Z10
-	VMOVUPS.Z (AX)(DX*1), K1, Z11
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   (AX)(CX*1), Z13
-	VMOVUPS   (AX)(CX*2), Z14
-	VMOVUPS.Z (AX)(DX*1), K1, Z15
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z16
-	VMOVUPS   (AX)(CX*1), Z17
-	VMOVUPS   (AX)(CX*2), Z18
-	VMOVUPS.Z (AX)(DX*1), K1, Z19
-	LEAQ      (AX)(BX*1), AX
-	VMOVUPS   (AX), Z20
-	VMOVUPS   (AX)(CX*1), Z21
-	VMOVUPS   (AX)(CX*2), Z22
-	VMOVUPS.Z (AX)(DX*1), K1, Z23
-	LEAQ      (AX)(BX*1), AX
+TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-137
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cPanel+88(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       cRow+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       last+120(FP), SI
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	LEAQ       (AX)(BX*1), AX
+	MOVQ       a_base+24(FP), AX
+	MOVQ       aRow+96(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (CX)(CX*4), BX
+	MOVQ       b_base+48(FP), SI
+	MOVQ       bPanel+112(FP), DI
+	SHLQ       $0x02, DI
+	LEAQ       (DI)(DI*2), R8
+	MOVQ       aStep+104(FP), R9
+	SHLQ       $0x02, R9
+	MOVQ       soon+128(FP), R10
+	SHLQ       $0x02, R10
+	MOVQ       steps+72(FP), R11
+	SHLQ       $0x06, R11
+	LEAQ       (R11)(SI*1), R11
+	CMPQ       SI, R11
+	JGE        done78
 
-skip25:
-	MOVQ a_base+24(FP), AX
-	MOVQ aRow+96(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (CX)(CX*4), BX
-	MOVQ b_base+48(FP), SI
-	MOVQ bPanel+112(FP), DI
-	SHLQ $0x02, DI
-	LEAQ (DI)(DI*2), R8
-	MOVQ aStep+104(FP), R9
-	SHLQ $0x02, R9
-	MOVQ steps+72(FP), R10
-	SHLQ $0x06, R10
-	LEAQ (R10)(SI*1), R10
-	CMPQ SI, R10
-	JGE  done79
-
-again79:
+again78:
 	VMOVUPS      (SI), Z24
 	PREFETCHT0   768(SI)
 	VMOVUPS      (SI)(DI*1), Z25
@@ -5590,6 +6498,7 @@ again79:
 	VMOVUPS      (SI)(R8*1), Z27
 	PREFETCHT0   768(SI)(R8*1)
 	PREFETCHT0   (AX)(R9*8)
+	PREFETCHT1   (SI)(R10*1)
 	VBROADCASTSS (AX), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
@@ -5622,10 +6531,79 @@ again79:
 	VFMADD231PS  Z28, Z27, Z23
 	LEAQ         (AX)(R9*1), AX
 	LEAQ         64(SI), SI
-	CMPQ         SI, R10
-	JLT          again79
+	CMPQ         SI, R11
+	JLT          again78
 
-done79:
+done78:
+	MOVBQZX   add+136(FP), AX
+	TESTQ     AX, AX
+	JEQ       skip125
+	MOVQ      c_base+0(FP), AX
+	MOVQ      cPanel+88(FP), CX
+	SHLQ      $0x02, CX
+	LEAQ      (CX)(CX*2), DX
+	MOVQ      cRow+80(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      last+120(FP), SI
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS   (AX), Z24
+	VADDPS    Z24, Z0, Z0
+	VMOVUPS   (AX)(CX*1), Z24
+	VADDPS    Z24, Z1, Z1
+	VMOVUPS   (AX)(CX*2), Z24
+	VADDPS    Z24, Z2, Z2
+	VMOVUPS.Z (AX)(DX*1), K1, Z24
+	VADDPS    Z24, Z3, Z3
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z24
+	VADDPS    Z24, Z4, Z4
+	VMOVUPS   (AX)(CX*1), Z24
+	VADDPS    Z24, Z5, Z5
+	VMOVUPS   (AX)(CX*2), Z24
+	VADDPS    Z24, Z6, Z6
+	VMOVUPS.Z (AX)(DX*1), K1, Z24
+	VADDPS    Z24, Z7, Z7
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z24
+	VADDPS    Z24, Z8, Z8
+	VMOVUPS   (AX)(CX*1), Z24
+	VADDPS    Z24, Z9, Z9
+	VMOVUPS   (AX)(CX*2), Z24
+	VADDPS    Z24, Z10, Z10
+	VMOVUPS.Z (AX)(DX*1), K1, Z24
+	VADDPS    Z24, Z11, Z11
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z24
+	VADDPS    Z24, Z12, Z12
+	VMOVUPS   (AX)(CX*1), Z24
+	VADDPS    Z24, Z13, Z13
+	VMOVUPS   (AX)(CX*2), Z24
+	VADDPS    Z24, Z14, Z14
+	VMOVUPS.Z (AX)(DX*1), K1, Z24
+	VADDPS    Z24, Z15, Z15
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z24
+	VADDPS    Z24, Z16, Z16
+	VMOVUPS   (AX)(CX*1), Z24
+	VADDPS    Z24, Z17, Z17
+	VMOVUPS   (AX)(CX*2), Z24
+	VADDPS    Z24, Z18, Z18
+	VMOVUPS.Z (AX)(DX*1), K1, Z24
+	VADDPS    Z24, Z19, Z19
+	LEAQ      (AX)(BX*1), AX
+	VMOVUPS   (AX), Z24
+	VADDPS    Z24, Z20, Z20
+	VMOVUPS   (AX)(CX*1), Z24
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   (AX)(CX*2), Z24
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS.Z (AX)(DX*1), K1, Z24
+	VADDPS    Z24, Z23, Z23
+	LEAQ      (AX)(BX*1), AX
+
+skip125:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX

@@ -13,8 +13,9 @@ const (
 
 // tileKernel computes one tile of c, or adds to it. Value (i, k) of a is at
 // i·aRow + k·aStep. Row i of panel j of c starts at i·cRow + j·cPanel, and
-// panel j of b at j·bPanel. The tile's last panel has last columns.
-type tileKernel func(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+// panel j of b at j·bPanel. The tile's last panel has last columns. The
+// kernel also asks the caches for the panel that starts soon values after b.
+type tileKernel func(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 // Product queues c = a·b, with as many rows as a has. Call Wait for the result.
 func (p *Pool) Product(c, a *Matrix, b *Panels) {
@@ -105,7 +106,15 @@ func (p *product) block(top, bottom, left, right int) {
 	for pass := range passes {
 		first, end := pass*p.steps/passes, (pass+1)*p.steps/passes
 		for panel := left; panel < right; panel += active.panels {
-			p.strip(top, bottom, panel, min(active.panels, right-panel), first, end-first, p.add || pass > 0)
+			next := p.b.Index(first, (panel+active.panels)*Line) // where the next strip is likely to start
+			if lastPanel := panel+active.panels >= right; lastPanel && pass+1 < passes {
+				next = p.b.Index(end, left*Line)
+			} else if lastPanel && p.byColumn {
+				next = p.b.Index(0, left*Line)
+			} else if lastPanel {
+				next = p.b.Index(0, right%p.b.panels()*Line)
+			}
+			p.strip(top, bottom, panel, min(active.panels, right-panel), first, end-first, next, p.add || pass > 0)
 		}
 	}
 	for panel := left; panel < right && p.then != nil; panel++ {
@@ -113,23 +122,27 @@ func (p *product) block(top, bottom, left, right int) {
 	}
 }
 
-// strip runs the kernel down the tiles [top, bottom) of adjacent panels.
-func (p *product) strip(top, bottom, panel, panels, first, steps int, add bool) {
+// strip runs the kernel down the tiles [top, bottom) of adjacent panels. Its
+// first tiles each fetch a panel of the next strip, which may be in main memory.
+func (p *product) strip(top, bottom, panel, panels, first, steps, nextStrip int, add bool) {
 	bPanel := p.b.stride()
 	b := p.b.Data[panel*bPanel+first*Line:]
 	last := min(Line, p.b.Cols-(panel+panels-1)*Line)
 	row := p.tileStart(top)
 	for tile := top; tile < bottom; tile++ {
-		next := p.tileStart(tile + 1)
+		next, soon := p.tileStart(tile+1), 0
+		if tile-top < active.panels {
+			soon = nextStrip + (tile-top)*bPanel - p.b.Index(first, panel*Line)
+		}
 		c, a := p.c[row*p.cRow+panel*p.cPanel:], p.a[min(len(p.a), row*p.aRow+first*p.aStep):]
-		active.tiles[next-row-1][panels-1](c, a, b, steps, p.cRow, p.cPanel, p.aRow, p.aStep, bPanel, last, add)
+		active.tiles[next-row-1][panels-1](c, a, b, steps, p.cRow, p.cPanel, p.aRow, p.aStep, bPanel, last, soon, add)
 		row = next
 	}
 }
 
 // tileGo returns the kernel for a tile of one panel.
 func tileGo(rows int) tileKernel {
-	return func(c, a, b []float32, steps, cRow, _, aRow, aStep, _, last int, add bool) {
+	return func(c, a, b []float32, steps, cRow, _, aRow, aStep, _, last, _ int, add bool) {
 		for i := range rows {
 			var sums [Line]float32
 			out := c[i*cRow:][:last]

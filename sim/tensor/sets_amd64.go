@@ -91,22 +91,22 @@ var setAVX512 = kernels{
 }
 
 //go:noescape
-func tile1x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile1x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile2x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile2x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile3x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile3x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile4x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile4x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile5x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile5x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile6x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile6x1AVX2(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
 func gather1AVX2(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)
@@ -181,76 +181,76 @@ func sampleAVX2(list []int32, counts []float32, limits []int32, key0, key1 uint3
 func prefetchAVX2(columns []uint16)
 
 //go:noescape
-func tile1x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile1x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile1x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile1x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile1x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile1x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile1x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile1x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile2x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile2x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile2x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile2x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile2x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile2x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile2x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile2x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile3x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile3x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile3x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile3x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile3x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile3x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile3x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile3x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile4x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile4x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile4x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile4x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile4x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile4x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile4x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile4x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile5x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile5x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile5x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile5x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile5x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile5x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile5x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile5x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile6x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile6x1AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile6x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile6x2AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile6x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile6x3AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile6x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile6x4AVX512(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
 func gather1AVX512(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)

@@ -42,22 +42,22 @@ var setNEON = kernels{
 }
 
 //go:noescape
-func tile1x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile1x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile2x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile2x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile3x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile3x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile4x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile4x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile5x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile5x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
-func tile6x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)
+func tile6x1NEON(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)
 
 //go:noescape
 func gather1NEON(dst, b, counts []float32, list []int32, bPanel, last int, keep, jump float32)

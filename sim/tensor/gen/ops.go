@@ -53,13 +53,14 @@ const (
 	count      // 0, 1, 2, ...
 
 	// Memory.
-	load      // a vector, with zeros beyond the limit
-	store     // a
-	broadcast // 32 bits into every lane
-	loadBytes // a byte into every lane
-	loadIndex // 32 bits into a word
-	prefetch
-	gatherBits // the mask a, within the limit, as the low bits of a word
+	load        // a vector, with zeros beyond the limit
+	store       // a
+	broadcast   // 32 bits into every lane
+	loadBytes   // a byte into every lane
+	loadIndex   // 32 bits into a word
+	prefetch    // into the first-level cache
+	prefetchFar // into the second
+	gatherBits  // the mask a, within the limit, as the low bits of a word
 	// list stores those of the consecutive numbers b for which the mask a holds,
 	// and adds how many to the place's index. The word c has its gathered bits.
 	list

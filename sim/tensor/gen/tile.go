@@ -11,16 +11,26 @@ const (
 // tile computes c (+)= a·b for one tile, which stays in registers throughout.
 // See tileKernel in package tensor for the parameters.
 func tile(set isa, rows, panels int) *kernel {
-	k := newKernel(set, fmt.Sprintf("tile%dx%d", rows, panels), "func(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last int, add bool)")
+	k := newKernel(set, fmt.Sprintf("tile%dx%d", rows, panels), "func(c, a, b []float32, steps, cRow, cPanel, aRow, aStep, bPanel, last, soon int, add bool)")
 	sums := make([][]register, rows)
 	for r := range sums {
 		sums[r] = k.zeros(panels * set.parts())
 	}
-	k.unlessZero(k.integer("add"), func() {
-		k.eachSum(sums, func(sum register) instruction { return instruction{op: load, to: sum} })
+	// The tile's lines of c arrive while it is computed.
+	k.eachSum(sums, func(_, _ register, at place) {
+		if at.offset == 0 {
+			k.emit(instruction{op: prefetch, at: at})
+		}
 	})
 	k.accumulate(sums)
-	k.eachSum(sums, func(sum register) instruction { return instruction{op: store, from: []register{sum}} })
+	k.unlessZero(k.integer("add"), func() {
+		k.eachSum(sums, func(sum, lanes register, at place) {
+			k.set(sum, add, sum, k.fresh(vector, instruction{op: load, at: at, limit: lanes}))
+		})
+	})
+	k.eachSum(sums, func(sum, lanes register, at place) {
+		k.emit(instruction{op: store, from: []register{sum}, at: at, limit: lanes})
+	})
 	return k
 }
 
@@ -42,7 +52,7 @@ func (k *kernel) strided(slice, distance string, n int) []place {
 // accumulate emits the loop over the shared dimension.
 func (k *kernel) accumulate(sums [][]register) {
 	a, b := k.strided("a", "aRow", len(sums)), k.strided("b", "bPanel", len(sums[0])/k.parts())
-	aStep, end := k.bytesOf("aStep"), k.integer("steps")
+	aStep, soon, end := k.bytesOf("aStep"), k.bytesOf("soon"), k.integer("steps")
 	k.emit(instruction{op: scaleWord, to: end, number: 6})
 	k.point(end, place{base: end, index: b[0].base, scale: 1})
 	k.while(b[0].base, end, func() {
@@ -54,6 +64,7 @@ func (k *kernel) accumulate(sums [][]register) {
 			k.emit(instruction{op: prefetch, at: panel.plus(4 * line * ahead)})
 		}
 		k.emit(instruction{op: prefetch, at: place{base: a[0].base, index: aStep, scale: 8}})
+		k.emit(instruction{op: prefetchFar, at: place{base: b[0].base, index: soon, scale: 1}})
 		for r, row := range sums {
 			value := k.fetch(broadcast, a[r])
 			for v, sum := range row {
@@ -65,9 +76,9 @@ func (k *kernel) accumulate(sums [][]register) {
 	})
 }
 
-// eachSum emits an access to c for every vector of the tile. Those of the last
-// panel are limited.
-func (k *kernel) eachSum(sums [][]register, access func(sum register) instruction) {
+// eachSum visits every vector of the tile with its place in c. Those of the
+// last panel come with a limit.
+func (k *kernel) eachSum(sums [][]register, visit func(sum, lanes register, at place)) {
 	width := len(sums[0])
 	c, cRow, last, limits := k.strided("c", "cPanel", width/k.parts()), k.bytesOf("cRow"), k.integer("last"), make([]register, width)
 	for part := range k.parts() {
@@ -75,9 +86,7 @@ func (k *kernel) eachSum(sums [][]register, access func(sum register) instructio
 	}
 	for _, row := range sums {
 		for v, sum := range row {
-			i := access(sum)
-			i.at, i.limit = c[v/k.parts()].plus(4*k.lanes*(v%k.parts())), limits[v]
-			k.emit(i)
+			visit(sum, limits[v], c[v/k.parts()].plus(4*k.lanes*(v%k.parts())))
 		}
 		k.point(c[0].base, place{base: c[0].base, index: cRow, scale: 1})
 	}

@@ -19,6 +19,8 @@ func (m *x86) memory(i instruction, o operands) {
 		m.MOVLQZX(o.at, o.to)
 	case prefetch:
 		m.PREFETCHT0(o.at)
+	case prefetchFar:
+		m.PREFETCHT1(o.at)
 	case gatherBits:
 		m.gatherBits(o)
 	case list:
