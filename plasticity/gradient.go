@@ -2,6 +2,7 @@ package plasticity
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
@@ -28,6 +29,11 @@ type gradient struct {
 	frame   int64 // the source's frame that places refers to
 	places  []int // for each row of that frame: its row in its stack plus one, or zero
 
+	alone bool // whether every sample is descended by itself
+	// inPlace is set if the sample under way is multiplied from its frame, with
+	// the frame's scale moved into post.
+	inPlace bool
+
 	// The arguments of add.
 	post  *tensor.Matrix
 	gates []float32
@@ -47,7 +53,7 @@ type stack struct {
 // newGradient makes room for up to that many calls of add between steps. With
 // just one, nothing waits, and the stacks are scratch space.
 func newGradient(p *sim.Projection, optimizer Optimizer, additions int) *gradient {
-	g, c := &gradient{Projection: p}, p.Part("gradient")
+	g, c := &gradient{Projection: p, alone: additions == 1}, p.Part("gradient")
 	pre, post := p.Source.Size, p.Target.Size
 	g.stepper = optimizer.Build(p.Part("optimizer"), tensor.PanelsLen(pre, post))
 	sim.Value(c, "frame", &g.frame, sim.OneTrial)
@@ -61,7 +67,7 @@ func newGradient(p *sim.Projection, optimizer Optimizer, additions int) *gradien
 	}
 	room := (max(p.MaxRows, min(max(stackRows, pre*post/(pre+post)), additions*p.MaxRows)) + parts - 1) / parts
 	life := sim.Working
-	if additions == 1 {
+	if g.alone {
 		life = sim.Scratch
 	}
 	for i := range parts {
@@ -87,6 +93,7 @@ func (g *gradient) add(frame int64, post *tensor.Matrix, gates []float32) {
 	}
 	g.post, g.gates = post, gates
 	rows := g.Source.Frame(frame).Activity.Rows
+	g.inPlace = g.alone && !slices.Contains(gates[:rows], 0)
 	for !g.place(rows) {
 		g.multiply(nil)
 		g.Pool.Wait()
@@ -129,16 +136,19 @@ func (g *gradient) fill(lo, hi int) {
 	pre, scale := &g.Source.Frame(g.frame).Activity, g.Scale(g.frame)
 	for row := lo; row < hi; row++ {
 		s, place := g.stackOf(row, pre.Rows), g.places[row]-1
-		empty := place >= s.firstNew
-		if empty {
+		empty, factor := place >= s.firstNew, float32(1)
+		if g.inPlace {
+			factor = scale.At(row, 0)
+		} else if empty {
 			tensor.Scale(s.pre.Row(place), pre.Row(row), scale.At(row, 0))
 		}
 		for trial := row; trial < len(g.gates); trial += pre.Rows {
-			switch gate := g.gates[trial]; {
-			case gate != 0 && empty:
+			switch gate := factor * g.gates[trial]; {
+			case g.gates[trial] == 0:
+			case empty:
 				s.post.SetRow(place, g.post.Row(trial), gate)
 				empty = false
-			case gate != 0:
+			default:
 				s.post.AddRow(place, g.post.Row(trial), gate)
 			}
 		}
@@ -147,8 +157,13 @@ func (g *gradient) fill(lo, hi int) {
 
 // multiply queues the emptying of each stack into its sum.
 func (g *gradient) multiply(then func(lo, hi int)) {
+	rest := g.Source.Frame(g.frame).Activity.Data
 	for i, s := range g.stacks {
-		g.Pool.Outer(tensor.Share{Part: i, Parts: len(g.stacks)}, &s.sum, &s.pre, &s.post, s.summed, then)
+		pre := s.pre
+		if g.inPlace {
+			pre.Data, rest = rest, rest[pre.Rows*pre.Cols:]
+		}
+		g.Pool.Outer(tensor.Share{Part: i, Parts: len(g.stacks)}, &s.sum, &pre, &s.post, s.summed, then)
 		s.pre.Rows, s.summed = 0, true
 	}
 	clear(g.places)
