@@ -75,10 +75,9 @@ func (c *cells) start(key sim.Key) {
 }
 
 func (c *cells) step(b *sim.Block) int {
-	state := tensor.Cells{
-		Voltage: b.Of(&c.voltage), Drive: b.Drive, Exc: b.Of(&c.exc), Inh: b.Of(&c.inh),
-		Until: b.Of(&c.until), Adaptation: b.Of(&c.adaptation), Quiet: b.Quiet,
-	}
+	var state tensor.Cells // set in place, as a literal would be copied
+	state.Voltage, state.Drive, state.Exc, state.Inh = b.Of(&c.voltage), b.Drive, b.Of(&c.exc), b.Of(&c.inh)
+	state.Until, state.Adaptation, state.Quiet = b.Of(&c.until), b.Of(&c.adaptation), b.Quiet
 	clock := c.UpdateNumber() % clockSpan
 	if clock%sim.FlushEvery == 0 {
 		c.tidy(&state, clock == 0)

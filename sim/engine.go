@@ -141,6 +141,14 @@ func (h *Handler) Fail(err error) {
 // Trial returns the current batch.
 func (e *Engine) Trial() Trial { return e.clock.trial }
 
+// Copies returns how many trials each of so many distinct ones stands for.
+func (e *Engine) Copies(rows int) int {
+	if rows == e.clock.trial.Rows {
+		return 1
+	}
+	return e.clock.trial.Rows / rows
+}
+
 // Now returns the current tick, counted from the last reset.
 func (e *Engine) Now() Tick { return e.clock.now }
 

@@ -8,13 +8,14 @@ type Meter struct {
 	Name    string // the quantity, such as "loss"
 	Subject string // the population, projection or channel that it concerns
 	At      string // for a channel, the population that it reaches
-	Reading
-	engine *Engine
+	engine  *Engine
 	// Threads count on separate cache lines, which RunTo adds up as it returns.
 	tallies [8]struct {
-		atomic.Int64
 		_ [120]byte
+		atomic.Int64
 	}
+	_ [128]byte
+	Reading
 }
 
 // Reading is the total of a number of observations.

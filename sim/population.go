@@ -108,6 +108,7 @@ func (p *Population) cut() {
 	p.Width = roundUp(roundUp(p.Size, segments)/segments, tensor.Line)
 	p.Segments = roundUp(p.Size, p.Width) / p.Width
 	p.blocks = make([]paddedBlock, p.MaxRows*p.Segments)
+	p.stage()
 }
 
 // AddLoad adds to the estimate of an update's cost, in values touched per trial.
@@ -136,27 +137,6 @@ func (p *Population) Receive(from *Projection) {
 
 // Drivers lists the projections whose drives the population sums.
 func (p *Population) Drivers() []*Projection { return p.drivers }
-
-// ReceivePulses has each update fetch a projection's spikes into the port.
-func (p *Population) ReceivePulses(from *Projection, pulses Pulses) {
-	if len(p.pulses) == 0 {
-		p.PerTrial("excitatory pulses", p.Port.Excitatory)
-		if p.Port.Inhibitory != p.Port.Excitatory {
-			p.PerTrial("inhibitory pulses", p.Port.Inhibitory)
-		}
-	}
-	p.Incoming, p.pulses = append(p.Incoming, from), append(p.pulses, pulses)
-}
-
-// Pulses delivers spikes as part of their target's update, by the same thread,
-// which thus has the port in its cache.
-type Pulses interface {
-	// Collect finds the spikes that are due, and returns the number of distinct
-	// trials among them, or zero if there are none.
-	Collect() (rows int)
-	// Add adds them to one block, which is one segment of one of that many rows.
-	Add(b *Block, segment, rows int)
-}
 
 // Clamp publishes new activity for an input, which takes effect in this very
 // tick. Fill sets the matrix's rows.

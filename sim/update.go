@@ -21,6 +21,7 @@ type updater struct {
 	drivers           []*Projection
 	modulations       []Modulation
 	pulses, due       []Pulses
+	staging           [][]float32 // for each segment, or nil
 	previous, current *Frame
 	blocks            []paddedBlock // one for each item that a task can start on
 	updateItems       func(lo, hi int)
@@ -63,7 +64,7 @@ func (p *Population) update(event Event) error {
 	}
 	p.current = p.publish(event.At+1, rows)
 	if p.Fired != nil {
-		p.Fired.Add(0, p.Size*p.Trial().Rows)
+		p.Fired.Add(0, p.Size*p.clock.trial.Rows)
 	}
 	if p.byRow() {
 		p.Pool.Go(rows, p.cost, p.updateItems)
@@ -92,7 +93,7 @@ func (p *Population) stepItems(lo, hi int) {
 		}
 	}
 	if spikes > 0 {
-		p.Fired.Tally(lo, items, spikes*(p.Trial().Rows/p.current.Rows))
+		p.Fired.Tally(lo, items, spikes*p.Copies(p.current.Rows))
 	}
 	for row := top; row < bottom && p.active; row++ {
 		if !p.current.measure(row, p.Floor) {
@@ -112,8 +113,8 @@ func (p *Population) stepBlock(b *Block, segment int) (spikes int) {
 	if p.Mask != nil {
 		tensor.Multiply(b.Drive, b.Of(p.Mask))
 	}
-	for _, pulses := range p.due {
-		pulses.Add(b, segment, f.Rows)
+	if len(p.due) > 0 {
+		p.addPulses(b, segment)
 	}
 	if p.Spiking == nil {
 		p.Step(b)

@@ -58,7 +58,8 @@ func (d *drive) scatterRows(lo, hi int) {
 		clear(sum)
 		for pre, x := range activity {
 			for segment := 0; x != 0 && segment < d.Sparse.Segments; segment++ {
-				d.Sparse.Scatter(sum, sum, pre, segment, x)
+				part := sum[segment*d.Sparse.Width:]
+				d.Sparse.Scatter(part, part, pre, segment, x)
 			}
 		}
 	}
@@ -99,5 +100,5 @@ func (d *drive) gatherRows(lo, hi int) {
 			}
 		}
 	}
-	d.events.Tally(lo, d.Drive.Rows, spikes*d.Target.Size*(d.Trial().Rows/d.Drive.Rows))
+	d.events.Tally(lo, d.Drive.Rows, spikes*d.Target.Size*d.Copies(d.Drive.Rows))
 }

@@ -5,8 +5,12 @@ import (
 	"github.com/etasim/etasim/sim/tensor"
 )
 
-// ahead is how many spikes early a row of synapses is asked for.
-const ahead = 2
+const (
+	// cached is the most synapses that stay near the core by themselves.
+	cached = 1 << 19
+	// ahead is how many spikes early a row of a larger projection is asked for.
+	ahead = 5
+)
 
 // pulses delivers spikes into the target's port. It implements [sim.Pulses].
 type pulses struct {
@@ -40,20 +44,23 @@ func (d *pulses) Collect() (rows int) {
 	return d.Source.Frame(frame).Rows
 }
 
-func (d *pulses) Add(b *sim.Block, segment, rows int) {
-	positive, negative := d.Target.Port.Excitatory.Row(b.Row), d.Target.Port.Inhibitory.Row(b.Row)
+func (d *pulses) Add(positive, negative []float32, b *sim.Block, segment, rows int) {
 	events, gain := 0, d.Target.InputGain(b.Row)
 	for number := d.first; number <= d.Delivered; number++ {
 		f := d.Source.Frame(number)
 		if d.diagonal {
-			events += d.addCounts(positive, negative, b, b.Of(f.Counts), gain)
+			events += d.addCounts(positive, negative, b.Of(f.Counts), gain)
 			continue
 		}
 		for from := range f.Spikes.Segments {
 			list := f.Spikes.List(b.Row, from)
+			asked := len(list)
+			if d.MostSynapses > cached {
+				asked = 0
+			}
 			for i, pre := range list {
-				if i+ahead < len(list) {
-					d.Sparse.Prefetch(int(list[i+ahead]), segment)
+				for ; asked < min(len(list), i+ahead); asked++ {
+					d.Sparse.Prefetch(int(list[asked]), segment)
 				}
 				count := float32(1)
 				if d.Source.Spiking.Repeats {
@@ -64,14 +71,14 @@ func (d *pulses) Add(b *sim.Block, segment, rows int) {
 		}
 	}
 	if events > 0 {
-		d.events.Tally(b.Row*d.Sparse.Segments+segment, rows*d.Sparse.Segments, events*(d.Trial().Rows/rows))
+		d.events.Tally(b.Row*d.Sparse.Segments+segment, rows*d.Sparse.Segments, events*d.Copies(rows))
 	}
 }
 
-func (d *pulses) addCounts(positive, negative []float32, b *sim.Block, counts []float32, gain float32) (events int) {
+func (d *pulses) addCounts(positive, negative, counts []float32, gain float32) (events int) {
 	if d.Sparse.Weight < 0 {
 		positive = negative
 	}
-	tensor.Axpy(positive[b.Lo:b.Hi], counts, gain*d.Sparse.Weight)
+	tensor.Axpy(positive, counts, gain*d.Sparse.Weight)
 	return int(tensor.Sum(counts))
 }

@@ -9211,16 +9211,13 @@ skip118:
 	VCMPPS        $0x1d, Z20, Z21, K3
 	VMOVUPS       Z24, 192(DX)(AX*4)
 	VCMPPS        $0x1d, Z23, Z24, K4
-	KMOVW         K1, R14
+	KORW          K1, K2, K5
+	KORW          K5, K3, K5
+	KORW          K5, K4, K5
+	KMOVW         K5, R14
 	LEAQ          (R12)(R14*1), R14
-	KMOVW         K2, R15
-	LEAQ          (R14)(R15*1), R14
-	KMOVW         K3, R15
-	LEAQ          (R14)(R15*1), R14
-	KMOVW         K4, R15
-	LEAQ          (R14)(R15*1), R14
 	TESTQ         R14, R14
-	JEQ           skip152
+	JEQ           skip149
 	LEAQ          (AX), R14
 	VMOVD         R14, X13
 	VBROADCASTSS  X13, Z13
@@ -9258,7 +9255,7 @@ skip118:
 	POPCNTQ       R14, R14
 	ADDQ          R14, R11
 
-skip152:
+skip149:
 	LEAQ 64(AX), AX
 	CMPQ AX, R13
 	JLT  again28
@@ -9266,59 +9263,59 @@ skip152:
 done28:
 	LEAQ -15(CX), R13
 	CMPQ AX, R13
-	JGE  done178
+	JGE  done175
 
-again178:
+again175:
 	VMOVUPS     (DX)(AX*4), Z13
 	VMOVAPS     Z8, Z14
 	VMOVAPS     Z1, Z15
 	VFMADD231PS Z0, Z13, Z15
 	TESTQ       BX, BX
-	JEQ         skip184
+	JEQ         skip181
 	VMOVUPS     (BX)(AX*4), Z16
 	VFMADD231PS Z2, Z16, Z15
 
-skip184:
+skip181:
 	TESTQ       R8, R8
-	JEQ         skip188
+	JEQ         skip185
 	VMOVUPS     (R8)(AX*4), Z16
 	VFMADD231PS Z3, Z16, Z15
 	VMULPS      Z4, Z16, Z16
 	VMOVUPS     Z16, (R8)(AX*4)
 
-skip188:
+skip185:
 	TESTQ       R9, R9
-	JEQ         skip194
+	JEQ         skip191
 	VMOVUPS     (R9)(AX*4), Z16
 	VFMADD231PS Z5, Z16, Z15
 	VMULPS      Z6, Z16, Z16
 	VMOVUPS     Z16, (R9)(AX*4)
 
-skip194:
+skip191:
 	VADDPS  Z15, Z13, Z15
 	VMAXPS  Z15, Z7, Z15
 	TESTQ   DI, DI
-	JEQ     skip202
+	JEQ     skip199
 	VMOVUPS (DI)(AX*4), Z16
 	VMULPS  Z9, Z16, Z16
 	VMOVUPS Z16, (DI)(AX*4)
 	VADDPS  Z16, Z14, Z14
 
-skip202:
+skip199:
 	TESTQ     SI, SI
-	JEQ       skip208
+	JEQ       skip205
 	VMOVUPS   (SI)(AX*4), Z16
 	VCMPPS    $0x1e, Z10, Z16, K1
 	VBLENDMPS Z13, Z15, K1, Z15
 	VBLENDMPS Z11, Z14, K1, Z14
 
-skip208:
+skip205:
 	VMOVUPS       Z15, (DX)(AX*4)
 	VCMPPS        $0x1d, Z14, Z15, K1
 	KMOVW         K1, R14
 	LEAQ          (R12)(R14*1), R14
 	TESTQ         R14, R14
-	JEQ           skip218
+	JEQ           skip215
 	LEAQ          (AX), R14
 	VMOVD         R14, X13
 	VBROADCASTSS  X13, Z13
@@ -9329,15 +9326,15 @@ skip208:
 	POPCNTQ       R14, R14
 	ADDQ          R14, R11
 
-skip218:
+skip215:
 	LEAQ 16(AX), AX
 	CMPQ AX, R13
-	JLT  again178
+	JLT  again175
 
-done178:
+done175:
 	SUBQ        AX, CX
 	TESTQ       CX, CX
-	JEQ         skip229
+	JEQ         skip226
 	MOVQ        $-1, R13
 	BZHIQ       CX, R13, R13
 	KMOVW       R13, K1
@@ -9346,52 +9343,52 @@ done178:
 	VMOVAPS     Z1, Z1
 	VFMADD231PS Z0, Z13, Z1
 	TESTQ       BX, BX
-	JEQ         skip235
+	JEQ         skip232
 	VMOVUPS.Z   (BX)(AX*4), K1, Z0
 	VFMADD231PS Z2, Z0, Z1
 
-skip235:
+skip232:
 	TESTQ       R8, R8
-	JEQ         skip239
+	JEQ         skip236
 	VMOVUPS.Z   (R8)(AX*4), K1, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMULPS      Z4, Z0, Z0
 	VMOVUPS     Z0, K1, (R8)(AX*4)
 
-skip239:
+skip236:
 	TESTQ       R9, R9
-	JEQ         skip245
+	JEQ         skip242
 	VMOVUPS.Z   (R9)(AX*4), K1, Z0
 	VFMADD231PS Z5, Z0, Z1
 	VMULPS      Z6, Z0, Z0
 	VMOVUPS     Z0, K1, (R9)(AX*4)
 
-skip245:
+skip242:
 	VADDPS    Z1, Z13, Z0
 	VMAXPS    Z0, Z7, Z1
 	TESTQ     DI, DI
-	JEQ       skip253
+	JEQ       skip250
 	VMOVUPS.Z (DI)(AX*4), K1, Z0
 	VMULPS    Z9, Z0, Z0
 	VMOVUPS   Z0, K1, (DI)(AX*4)
 	VADDPS    Z0, Z8, Z8
 
-skip253:
+skip250:
 	TESTQ     SI, SI
-	JEQ       skip259
+	JEQ       skip256
 	VMOVUPS.Z (SI)(AX*4), K1, Z0
 	VCMPPS    $0x1e, Z10, Z0, K2
 	VBLENDMPS Z13, Z1, K2, Z1
 	VBLENDMPS Z11, Z8, K2, Z8
 
-skip259:
+skip256:
 	VMOVUPS       Z1, K1, (DX)(AX*4)
 	VCMPPS        $0x1d, Z8, Z1, K2
 	KANDW         K1, K2, K2
 	KMOVW         K2, CX
 	LEAQ          (R12)(CX*1), CX
 	TESTQ         CX, CX
-	JEQ           skip269
+	JEQ           skip266
 	LEAQ          (AX), AX
 	VMOVD         AX, X0
 	VBROADCASTSS  X0, Z0
@@ -9403,8 +9400,8 @@ skip259:
 	POPCNTQ       AX, AX
 	ADDQ          AX, R11
 
-skip269:
-skip229:
+skip266:
+skip226:
 	MOVQ R11, ret+192(FP)
 	VZEROUPPER
 	RET
@@ -9559,16 +9556,13 @@ done109:
 	VCMPPS        $0x1d, Z4, Z11, K3
 	VMOVUPS       Z13, 192(DX)(AX*4)
 	VCMPPS        $0x1d, Z4, Z13, K4
-	KMOVW         K1, R11
+	KORW          K1, K2, K5
+	KORW          K5, K3, K5
+	KORW          K5, K4, K5
+	KMOVW         K5, R11
 	LEAQ          (R9)(R11*1), R11
-	KMOVW         K2, R12
-	LEAQ          (R11)(R12*1), R11
-	KMOVW         K3, R12
-	LEAQ          (R11)(R12*1), R11
-	KMOVW         K4, R12
-	LEAQ          (R11)(R12*1), R11
 	TESTQ         R11, R11
-	JEQ           skip139
+	JEQ           skip136
 	LEAQ          (AX), R11
 	VMOVD         R11, X6
 	VBROADCASTSS  X6, Z6
@@ -9606,7 +9600,7 @@ done109:
 	POPCNTQ       R11, R11
 	ADDQ          R11, R8
 
-skip139:
+skip136:
 	LEAQ 64(AX), AX
 	CMPQ AX, R10
 	JLT  again18
@@ -9614,9 +9608,9 @@ skip139:
 done18:
 	LEAQ -15(CX), R10
 	CMPQ AX, R10
-	JGE  done165
+	JGE  done162
 
-again165:
+again162:
 	LEAQ         (AX), R11
 	VMOVD        R11, X6
 	VBROADCASTSS X6, Z6
@@ -9642,23 +9636,23 @@ again165:
 	VXORPS       Z7, Z7, Z7
 	LEAQ         (BX), R11
 	CMPQ         R11, SI
-	JGE          done190
+	JGE          done187
 
-again190:
+again187:
 	VBROADCASTSS (R11), Z8
 	VPCMPGTD     Z8, Z6, K1
 	VADDPS       Z4, Z7, K1, Z7
 	LEAQ         4(R11), R11
 	CMPQ         R11, SI
-	JLT          again190
+	JLT          again187
 
-done190:
+done187:
 	VMOVUPS       Z7, (DX)(AX*4)
 	VCMPPS        $0x1d, Z4, Z7, K1
 	KMOVW         K1, R11
 	LEAQ          (R9)(R11*1), R11
 	TESTQ         R11, R11
-	JEQ           skip202
+	JEQ           skip199
 	LEAQ          (AX), R11
 	VMOVD         R11, X6
 	VBROADCASTSS  X6, Z6
@@ -9669,15 +9663,15 @@ done190:
 	POPCNTQ       R11, R11
 	ADDQ          R11, R8
 
-skip202:
+skip199:
 	LEAQ 16(AX), AX
 	CMPQ AX, R10
-	JLT  again165
+	JLT  again162
 
-done165:
+done162:
 	SUBQ         AX, CX
 	TESTQ        CX, CX
-	JEQ          skip213
+	JEQ          skip210
 	MOVQ         $-1, R10
 	BZHIQ        CX, R10, R10
 	KMOVW        R10, K1
@@ -9706,24 +9700,24 @@ done165:
 	VXORPS       Z1, Z1, Z1
 	LEAQ         (BX), CX
 	CMPQ         CX, SI
-	JGE          done238
+	JGE          done235
 
-again238:
+again235:
 	VBROADCASTSS (CX), Z2
 	VPCMPGTD     Z2, Z0, K2
 	VADDPS       Z4, Z1, K2, Z1
 	LEAQ         4(CX), CX
 	CMPQ         CX, SI
-	JLT          again238
+	JLT          again235
 
-done238:
+done235:
 	VMOVUPS       Z1, K1, (DX)(AX*4)
 	VCMPPS        $0x1d, Z4, Z1, K2
 	KANDW         K1, K2, K2
 	KMOVW         K2, CX
 	LEAQ          (R9)(CX*1), CX
 	TESTQ         CX, CX
-	JEQ           skip250
+	JEQ           skip247
 	LEAQ          (AX), AX
 	VMOVD         AX, X0
 	VBROADCASTSS  X0, Z0
@@ -9735,8 +9729,8 @@ done238:
 	POPCNTQ       AX, AX
 	ADDQ          AX, R8
 
-skip250:
-skip213:
+skip247:
+skip210:
 	MOVQ R8, ret+88(FP)
 	VZEROUPPER
 	RET

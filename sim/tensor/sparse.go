@@ -45,19 +45,18 @@ func (s *Sparse) Each(row int, visit func(synapse, col int)) {
 }
 
 // Scatter adds one segment of a row, times amount, to positive where a weight
-// is positive and to negative elsewhere. Both are whole rows of Cols values.
+// is positive and to negative elsewhere. Both cover just that segment.
 // It returns the number of synapses.
 func (s *Sparse) Scatter(positive, negative []float32, row, segment int, amount float32) int {
 	lo, hi := s.Span(row, segment)
-	columns, first := s.Columns[lo:hi], segment*s.Width
+	columns := s.Columns[lo:hi]
 	if s.Weights == nil {
 		if s.Weight < 0 {
 			positive = negative
 		}
-		addAt(positive[first:s.Cols], columns, amount*s.Weight)
+		addAt(positive, columns, amount*s.Weight)
 		return hi - lo
 	}
-	positive, negative = positive[first:], negative[first:]
 	for i, weight := range s.Weights[lo:hi] {
 		dst := positive
 		if weight < 0 {
@@ -77,7 +76,7 @@ func (s *Sparse) Prefetch(row, segment int) {
 
 // shortRow is the length up to which a second loop's mispredicted end costs
 // more than unrolling saves.
-const shortRow = 128
+const shortRow = 96
 
 // addAt is where a large network spends its time. As columns ascend, checking
 // the last checks them all.
@@ -88,11 +87,13 @@ func addAt(dst []float32, columns []uint16, x float32) {
 	_ = dst[columns[len(columns)-1]]
 	base := unsafe.Pointer(unsafe.SliceData(dst))
 	at := func(column uint16) *float32 { return (*float32)(unsafe.Add(base, 4*int(column))) }
-	for long := len(columns) > shortRow; long && len(columns) > 4; columns = columns[4:] {
-		*at(columns[0]) += x
-		*at(columns[1]) += x
-		*at(columns[2]) += x
-		*at(columns[3]) += x
+	if len(columns) > shortRow {
+		for ; len(columns) > 4; columns = columns[4:] {
+			*at(columns[0]) += x
+			*at(columns[1]) += x
+			*at(columns[2]) += x
+			*at(columns[3]) += x
+		}
 	}
 	for _, column := range columns {
 		*at(column) += x

@@ -18,14 +18,20 @@ func (s *stream) collect(body func(each loop, numbers func() register) (chosen v
 		return s.apply(addInt, start, s.fresh(vector, instruction{op: spreadWord, from: []register{s.pointer(place{base: s.index, offset: s.part * s.lanes})}}))
 	}
 	bunched := func(each loop) {
-		chosen, some := body(each, numbers), dense
-		lanes := func() register {
-			return s.fresh(word, instruction{op: gatherBits, from: []register{chosen[s.part]}, limit: s.limit})
+		chosen, some := body(each, numbers), register(0)
+		lanes := func(of register) register {
+			return s.fresh(word, instruction{op: gatherBits, from: []register{of}, limit: s.limit})
 		}
-		each(func() { some = s.pointer(place{base: some, index: lanes(), scale: 1}) })
-		s.unlessZero(some, func() {
+		each(func() {
+			if some == 0 {
+				some = chosen[s.part]
+			} else {
+				some = s.test(either, some, chosen[s.part])
+			}
+		})
+		s.unlessZero(s.pointer(place{base: dense, index: lanes(some), scale: 1}), func() {
 			each(func() {
-				s.emit(instruction{op: list, from: []register{chosen[s.part], numbers(), lanes()}, at: end, limit: s.limit})
+				s.emit(instruction{op: list, from: []register{chosen[s.part], numbers(), lanes(chosen[s.part])}, at: end, limit: s.limit})
 			})
 		})
 	}

@@ -103,8 +103,8 @@ func (m *neon) lanewise(i instruction, to, a, b, c int) {
 	switch i.op {
 	case addTimes, subTimes, addInt:
 		m.print(map[op]string{addTimes: "VFMLA", subTimes: "VFMLS", addInt: "VADD"}[i.op]+" V%d.S4, V%d.S4, V%d.S4", b, a, to)
-	case and, xor:
-		m.print(map[op]string{and: "VAND", xor: "VEOR"}[i.op]+" V%d.B16, V%d.B16, V%d.B16", b, a, to)
+	case and, xor, either:
+		m.print(map[op]string{and: "VAND", xor: "VEOR", either: "VORR"}[i.op]+" V%d.B16, V%d.B16, V%d.B16", b, a, to)
 	case left, right:
 		m.print(map[op]string{left: "VSHL", right: "VUSHR"}[i.op]+" $%d, V%d.S4, V%d.S4", i.number, a, to)
 	case addWhere:

@@ -43,6 +43,7 @@ const (
 	float // a, as a float32
 	and
 	xor
+	either // the mask a or b
 	left   // a << number
 	right  // a >> number, with zeros
 	choose // b where the mask a holds, and c elsewhere

@@ -121,6 +121,12 @@ func (m *x86) lanewise(i instruction, o operands) {
 			m.VANDPS(o.a, o.b, part)
 			m.VADDPS(part, o.to, o.to)
 		}
+	case either:
+		if m.wide() {
+			m.KORW(o.a, o.b, o.to)
+		} else {
+			m.VORPS(o.a, o.b, o.to)
+		}
 	case choose:
 		if m.wide() {
 			m.VBLENDMPS(o.b, o.c, o.a, o.to)
