@@ -23,16 +23,17 @@ const (
 const quiet = " data.test_limit=1 analysis.enabled=false"
 
 // PyTorch trains on as many batches. In paper-test it trains on one, as a yardstick.
+// Brian2 counts spikes, and records none.
 var contests = []contest{
 	{"mnist", "bench/recipes/mnist.toml" + quiet, training, torch, "mnist 3000", 2},
 	{"deep", "bench/recipes/deep.toml" + quiet, training, torch, "deep 1800", 2},
 	{"lif", "bench/recipes/mnist.toml network.neuron=lif" + quiet, training, torch, "lif 3000", 4},
 	{"paper", "paper train.epochs=0.05" + quiet, training, torch, "paper 6", 1.35},
 	{"paper-test", "paper train.epochs=0 data.test_limit=500 analysis.enabled=false", testing, torch, "paper 1", 1.25},
-	{"cuba", "cuba", simulating, brian2, "cuba 10", 5.5},
-	{"brunel", "brunel", simulating, brian2, "brunel 1", 12},
+	{"cuba", "cuba record={}", simulating, brian2, "cuba 10", 5.5},
+	{"brunel", "brunel record={}", simulating, brian2, "brunel 1", 12},
 	{"paper-workers", "paper train.epochs=0.025" + quiet, training, oneWorker, "", 1.7},
-	{"brunel-workers", "brunel", simulating, oneWorker, "", 1.7},
+	{"brunel-workers", "brunel record={}", simulating, oneWorker, "", 1.7},
 }
 
 func (b *bench) contests() {

@@ -63,7 +63,11 @@ func (p *Population) declareFrames() {
 		Slice(p.Component, "ones", &ones.Data, p.Size, Unsaved)
 		p.OnStart(func() { tensor.Fill(ones.Data, 1) })
 	}
-	p.frames = make([]Frame, (p.keep+p.Period-1)/p.Period+1)
+	frames := (p.keep+p.Period-1)/p.Period + 1
+	if frames == 3 && !p.active {
+		frames++ // spikes take little room, and a power of two spares a division
+	}
+	p.frames = make([]Frame, frames)
 	for i := range p.frames {
 		f, c := &p.frames[i], p.Part("frame "+strconv.Itoa(i))
 		life := Working

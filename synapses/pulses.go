@@ -41,7 +41,11 @@ func (d *pulses) Collect() (rows int) {
 	}
 	d.first, d.Delivered = d.Delivered+1, frame
 	d.events.Add(0, 1)
-	return d.Source.Frame(frame).Rows
+	f := d.Source.Frame(frame)
+	if f.Rows*f.Spikes.Segments == 1 && f.Spikes.Lengths[0] == 0 && d.first == frame {
+		return 0
+	}
+	return f.Rows
 }
 
 func (d *pulses) Add(positive, negative []float32, b *sim.Block, segment, rows int) {

@@ -103,18 +103,19 @@ func (m *neon) lanewise(i instruction, to, a, b, c int) {
 	switch i.op {
 	case addTimes, subTimes, addInt:
 		m.print(map[op]string{addTimes: "VFMLA", subTimes: "VFMLS", addInt: "VADD"}[i.op]+" V%d.S4, V%d.S4, V%d.S4", b, a, to)
-	case and, xor, either:
-		m.print(map[op]string{and: "VAND", xor: "VEOR", either: "VORR"}[i.op]+" V%d.B16, V%d.B16, V%d.B16", b, a, to)
+	case and, xor, both, either:
+		m.print(map[op]string{and: "VAND", xor: "VEOR", both: "VAND", either: "VORR"}[i.op]+" V%d.B16, V%d.B16, V%d.B16", b, a, to)
 	case left, right:
 		m.print(map[op]string{left: "VSHL", right: "VUSHR"}[i.op]+" $%d, V%d.S4, V%d.S4", i.number, a, to)
 	case addWhere:
 		m.print("VAND V%d.B16, V%d.B16, V31.B16", b, a)
 		m.encode(encodings[add], to, to, spare)
 	case choose:
-		if to != c {
-			m.print("VMOV V%d.B16, V%d.B16", c, to)
+		if to == b {
+			m.print("VBIF V%d.B16, V%d.B16, V%d.B16", a, c, to)
+		} else {
+			m.print("VMOV V%d.B16, V%d.B16; VBIT V%d.B16, V%d.B16, V%[2]d.B16", c, to, a, b)
 		}
-		m.print("VBIT V%d.B16, V%d.B16, V%d.B16", a, b, to)
 	case move:
 		m.print("VMOV V%d.B16, V%d.B16", a, to)
 	case zero:

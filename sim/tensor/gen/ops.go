@@ -43,6 +43,7 @@ const (
 	float // a, as a float32
 	and
 	xor
+	both   // the mask a and b
 	either // the mask a or b
 	left   // a << number
 	right  // a >> number, with zeros

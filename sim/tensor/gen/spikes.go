@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"strings"
 )
 
@@ -30,9 +29,9 @@ func membrane(set isa) *kernel {
 	s := begin(set, "membrane", fmt.Sprintf("func(list []int32, v, drive, exc, inh, until, adaptation []float32, "+
 		"m *[%d]float32, now float32, first int32, dense bool) int", len(membraneSettings)), "v")
 	voltage, drive, until, adaptation := s.slice("v"), s.slice("drive"), s.slice("until"), s.slice("adaptation")
-	exc, inh, m, now, never := s.slice("exc"), s.slice("inh"), s.settings(), s.scalar("now"), s.constant(float32(math.Inf(1)))
+	exc, inh, m, now := s.slice("exc"), s.slice("inh"), s.settings(), s.scalar("now")
 	return s.collect(func(each loop, _ func() register) (fired vectors) {
-		var old, v, bar vectors
+		var old, v vectors
 		with := func(optional place, body func(i int)) {
 			s.unlessZero(optional.base, func() { each(func() { body(s.part) }) })
 		}
@@ -44,27 +43,27 @@ func membrane(set isa) *kernel {
 			})
 		}
 		each(func() { // v starts as the change
-			old[s.part], bar[s.part] = s.load(voltage), s.apply(move, m("threshold"))
+			old[s.part] = s.load(voltage)
 			v[s.part] = s.plusTimes(s.apply(move, m("bias")), old[s.part], m("leak"))
 		})
 		with(drive, func(i int) { s.plusTimes(v[i], s.load(drive), m("driveGain")) })
 		synapse(exc, "exc")
 		synapse(inh, "inh")
-		each(func() { s.set(v[s.part], most, s.apply(add, old[s.part], v[s.part]), m("floor")) })
+		each(func() {
+			s.set(v[s.part], most, s.apply(add, old[s.part], v[s.part]), m("floor"))
+			fired[s.part] = s.test(atLeast, v[s.part], m("threshold"))
+		})
 		with(adaptation, func(i int) {
 			raised := s.apply(times, s.load(adaptation), m("adaptationDecay"))
 			s.store(raised, adaptation)
-			s.set(bar[i], add, bar[i], raised)
+			s.set(fired[i], atLeast, v[i], s.apply(add, m("threshold"), raised))
 		})
 		with(until, func(i int) {
-			held := s.test(greater, s.load(until), now)
-			s.set(v[i], choose, held, old[i], v[i])
-			s.set(bar[i], choose, held, never, bar[i])
+			free := s.test(atLeast, now, s.load(until))
+			s.set(v[i], choose, free, v[i], old[i])
+			s.set(fired[i], both, fired[i], free)
 		})
-		each(func() {
-			s.store(v[s.part], voltage)
-			fired[s.part] = s.test(atLeast, v[s.part], bar[s.part])
-		})
+		each(func() { s.store(v[s.part], voltage) })
 		return fired
 	})
 }

@@ -121,11 +121,11 @@ func (m *x86) lanewise(i instruction, o operands) {
 			m.VANDPS(o.a, o.b, part)
 			m.VADDPS(part, o.to, o.to)
 		}
-	case either:
+	case both, either:
 		if m.wide() {
-			m.KORW(o.a, o.b, o.to)
+			map[op]func(a, b, to Op){both: m.KANDW, either: m.KORW}[i.op](o.a, o.b, o.to)
 		} else {
-			m.VORPS(o.a, o.b, o.to)
+			map[op]func(...Op){both: m.VANDPS, either: m.VORPS}[i.op](o.a, o.b, o.to)
 		}
 	case choose:
 		if m.wide() {
