@@ -110,6 +110,9 @@ func (s *sheet) readRows(r *table.Reader, label int, columns []int) {
 		if s.labels = append(s.labels, strings.Clone(r.Text(label))); slices.Contains(missingLabels, r.Text(label)) {
 			r.Refuse(label, "the label is missing")
 		}
+		if cap(s.values)-len(s.values) < len(columns) { // append would grow by only a quarter
+			s.values = slices.Grow(s.values, len(s.values))
+		}
 		for _, column := range columns {
 			value := r.Number(column)
 			if s.values = append(s.values, float32(value)); math.Abs(value) > math.MaxFloat32 {
