@@ -102,3 +102,18 @@ func TestRateFactorsAndCooldownScaleTheStep(t *testing.T) {
 		}
 	}
 }
+
+func TestDecayTakesItsShareOfEachWeight(t *testing.T) {
+	x := testkit.Start(t, 1, "mnist", append(testkit.Blobs(t, 40, 5, 3), "network.layers=[7]", "data.validation=0", "train.batch=10",
+		"train.epochs=1", "plasticity.iff.optimizer.rate=0", "plasticity.iff.decay=0.2")...)
+	before := slices.Concat(x.Network.Weights("layer1.forward")...)
+	for !x.Trainer.Done() {
+		testkit.Must(t, x.Trainer.Step())
+	}
+	const left = 0.8 * 0.8 * 0.8 * 0.9 // the cooldown halves the last of four steps
+	for i, after := range slices.Concat(x.Network.Weights("layer1.forward")...) {
+		if math.Abs(float64(after-left*before[i])) > 1e-6 {
+			t.Fatalf("weight %d went from %g to %g", i, before[i], after)
+		}
+	}
+}
