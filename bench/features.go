@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"runtime/debug"
 	"strings"
 )
 
@@ -54,8 +55,8 @@ func crowd(size float64) job {
 		"population.inh.size=%.0[2]f population.inh_drive.size=%.0[2]f", 10_000*size, 2500*size))
 }
 
-func loading(kind, suffix string) feature {
-	return feature{name: "load " + kind, usual: "6,000 images", part: starting,
+func format(kind, suffix string) feature {
+	return feature{name: "load " + kind, usual: "6,000 images", part: loading,
 		job: jobf("mnist network.layers=[16] data.kind="+kind+" data.path=DIR/rows%.0f"+suffix, 6000)}
 }
 
@@ -88,7 +89,7 @@ var features = []feature{
 	{name: "wiring", usual: "12,500 neurons", part: starting, job: crowd},
 	{name: "start-up", usual: "2 million weights", part: starting, job: grown("")},
 	{name: "checkpoint", usual: "2 million weights", part: checkpointing, job: grown("train.epochs=0.2")},
-	loading("idx", ""), loading("npz", ".npz"), loading("csv", ".csv"),
+	format("idx", ""), format("npz", ".npz"), format("csv", ".csv"),
 	{name: "check", usual: "mnist", part: checking, job: jobf("mnist network.layers=[%.0f,%.0[1]f]", 256)},
 }
 
@@ -117,6 +118,7 @@ func (b *bench) feature(f feature) {
 		j := f.job(size)
 		timers := []func() float64{func() float64 { return f.part.cli(b, j) }, func() (seconds float64) {
 			if f.part.api != nil {
+				defer debug.FreeOSMemory() // each start pays for its memory, and no collection disturbs the next
 				seconds, done = f.part.api(b, j)
 			}
 			return seconds

@@ -22,9 +22,9 @@ func copying(bytes int64) work { return work{tensor.Work{Bytes: bytes}, bytes} }
 
 // The bytes that move when a spiking neuron is updated (its potential and its
 // input, each read and written), when a spike crosses a dense synapse (the
-// weight) or a sparse one (its target's number, and that target's input), and
+// weight) or a sparse one (its target's number), and
 // when a weight learns (itself and Adam's two means, each read and written).
-const neuronBytes, denseBytes, sparseBytes, learningBytes = 16, 4, 10, 24
+const neuronBytes, denseBytes, sparseBytes, learningBytes = 16, 4, 2, 24
 
 // workOf counts what an experiment has done so far.
 func workOf(x *experiment.Experiment) work {
@@ -79,6 +79,7 @@ var peakFlops = sync.OnceValue(func() float64 {
 // bandwidth returns the bytes per second that a loop reads and writes back.
 func bandwidth(memory int64) float64 {
 	values := tensor.Alloc(int(min(max(memory, 1<<20), 1<<28)) / 4)
+	tensor.Fill(values, 1)
 	scale := func(lo, hi int) { tensor.Scale(values[lo:hi], values[lo:hi], 1) }
 	return 8 * float64(len(values)) / fastest(func(pool *tensor.Pool) { pool.Go(len(values), 1, scale) })
 }

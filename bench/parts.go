@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"runtime"
 
 	"github.com/etasim/etasim/internal/analysis"
@@ -27,11 +28,15 @@ var (
 	// starting reads the data, draws the weights and wires the synapses.
 	starting = part{
 		cli: func(b *bench, j job, _ ...string) float64 { return b.run(j, "--max-time=1ns").BuildSeconds },
-		api: func(b *bench, j job) (float64, work) {
-			x, pool := b.plan(j), tensor.NewPool(runtime.GOMAXPROCS(0))
-			defer pool.Close()
-			return timed(func() { check(x.Start(pool)) }), copying(x.Bytes())
+		api: startUp,
+	}
+	// loading is a whole `etasim run` that stops at once.
+	loading = part{
+		cli: func(b *bench, j job, _ ...string) float64 {
+			check(os.RemoveAll(b.out()))
+			return b.etasim("run", j, "--max-time=1ns", "--out", b.out())
 		},
+		api: startUp,
 	}
 	checking = part{
 		cli: func(b *bench, j job, _ ...string) float64 { return b.etasim("check", j) },
@@ -74,6 +79,13 @@ func stepping(phase experiment.Phase) func(*bench, job) (float64, work) {
 	}
 }
 
+func startUp(b *bench, j job) (float64, work) {
+	var x *experiment.Experiment
+	seconds := timed(func() { x = b.start(j) })
+	x.Network.Pool.Close()
+	return seconds, copying(x.Bytes())
+}
+
 func analyse(b *bench, j job) (float64, work) {
 	x := b.start(j)
 	defer x.Network.Pool.Close()
@@ -91,6 +103,5 @@ func (b *bench) start(j job) *experiment.Experiment {
 		recording.Sink = func([]float64) error { return nil }
 	}
 	check(x.Start(tensor.NewPool(runtime.GOMAXPROCS(0))))
-	runtime.GC()
 	return x
 }
