@@ -74,28 +74,32 @@ func (s *Sparse) Prefetch(row, segment int) {
 	active.prefetch(s.Columns[lo:hi])
 }
 
-// shortRow is the length up to which a second loop's mispredicted end costs
-// more than unrolling saves.
-const shortRow = 96
-
 // addAt is where a large network spends its time. As columns ascend, checking
 // the last checks them all.
 func addAt(dst []float32, columns []uint16, x float32) {
-	if len(columns) == 0 {
+	n := len(columns)
+	if n < 4 {
+		for _, column := range columns {
+			dst[column] += x
+		}
 		return
 	}
-	_ = dst[columns[len(columns)-1]]
+	last := (*[4]uint16)(columns[n-4:])
+	_ = dst[last[3]]
 	base := unsafe.Pointer(unsafe.SliceData(dst))
 	at := func(column uint16) *float32 { return (*float32)(unsafe.Add(base, 4*int(column))) }
-	if len(columns) > shortRow {
-		for ; len(columns) > 4; columns = columns[4:] {
-			*at(columns[0]) += x
-			*at(columns[1]) += x
-			*at(columns[2]) += x
-			*at(columns[3]) += x
-		}
+	for ; len(columns) > 4; columns = columns[4:] {
+		*at(columns[0]) += x
+		*at(columns[1]) += x
+		*at(columns[2]) += x
+		*at(columns[3]) += x
 	}
-	for _, column := range columns {
-		*at(column) += x
-	}
+	// A loop over the rest would be mispredicted. So those of the last four that
+	// are done get a zero.
+	amounts := [8]float32{4: x, x, x, x}
+	rest := (*[4]float32)(amounts[len(columns):])
+	*at(last[0]) += rest[0]
+	*at(last[1]) += rest[1]
+	*at(last[2]) += rest[2]
+	*at(last[3]) += rest[3]
 }
