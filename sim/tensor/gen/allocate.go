@@ -9,15 +9,15 @@ import (
 // so many are free for words and for vectors. Limits are words, and masks vectors.
 func allocate(k *kernel, words, vectors int) []int {
 	born, dies := lifetimes(k)
-	real, busyUntil := make([]int, len(k.classes)), map[bool][]int{true: make([]int, words), false: make([]int, vectors)}
-	for r := 1; r < len(real); r++ { // in the order of their birth
+	given, busyUntil := make([]int, len(k.classes)), map[bool][]int{true: make([]int, words), false: make([]int, vectors)}
+	for r := 1; r < len(given); r++ { // in the order of their birth
 		busy := busyUntil[k.classes[r] == word || k.classes[r] == limit]
-		if real[r] = slices.IndexFunc(busy, func(until int) bool { return until <= born[r] }); real[r] < 0 {
+		if given[r] = slices.IndexFunc(busy, func(until int) bool { return until <= born[r] }); given[r] < 0 {
 			log.Fatalf("%s needs too many registers", k.name)
 		}
-		busy[real[r]] = dies[r] + 1
+		busy[given[r]] = dies[r] + 1
 	}
-	return real
+	return given
 }
 
 // lifetimes returns the first and the last instruction that needs each register.
