@@ -329,6 +329,7 @@ again25:
 	VMOVUPS      32(CX), Y3
 	PREFETCHT0   768(CX)
 	PREFETCHT0   (AX)(DX*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (CX)(BX*1)
 	VBROADCASTSS (AX), Y4
 	VFMADD231PS  Y4, Y2, Y0
@@ -341,7 +342,7 @@ again25:
 done25:
 	MOVBQZX    add+136(FP), AX
 	TESTQ      AX, AX
-	JEQ        skip40
+	JEQ        skip41
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -361,7 +362,7 @@ done25:
 	VADDPS     Y2, Y1, Y1
 	LEAQ       (AX)(CX*1), AX
 
-skip40:
+skip41:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -426,6 +427,7 @@ again29:
 	VMOVUPS      32(DX), Y5
 	PREFETCHT0   768(DX)
 	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(SI*1)
 	VBROADCASTSS (AX), Y6
 	VFMADD231PS  Y6, Y4, Y0
@@ -441,7 +443,7 @@ again29:
 done29:
 	MOVBQZX    add+136(FP), AX
 	TESTQ      AX, AX
-	JEQ        skip47
+	JEQ        skip48
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -466,7 +468,7 @@ done29:
 	VADDPS     Y4, Y3, Y3
 	LEAQ       (AX)(CX*1), AX
 
-skip47:
+skip48:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -538,6 +540,7 @@ again33:
 	VMOVUPS      32(DX), Y7
 	PREFETCHT0   768(DX)
 	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(SI*1)
 	VBROADCASTSS (AX), Y8
 	VFMADD231PS  Y8, Y6, Y0
@@ -556,7 +559,7 @@ again33:
 done33:
 	MOVBQZX    add+136(FP), AX
 	TESTQ      AX, AX
-	JEQ        skip54
+	JEQ        skip55
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -586,7 +589,7 @@ done33:
 	VADDPS     Y6, Y5, Y5
 	LEAQ       (AX)(CX*1), AX
 
-skip54:
+skip55:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -666,6 +669,7 @@ again38:
 	VMOVUPS      32(BX), Y9
 	PREFETCHT0   768(BX)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS (AX), Y10
 	VFMADD231PS  Y10, Y8, Y0
@@ -687,7 +691,7 @@ again38:
 done38:
 	MOVBQZX    add+136(FP), AX
 	TESTQ      AX, AX
-	JEQ        skip62
+	JEQ        skip63
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -722,7 +726,7 @@ done38:
 	VADDPS     Y8, Y7, Y7
 	LEAQ       (AX)(CX*1), AX
 
-skip62:
+skip63:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -809,6 +813,7 @@ again42:
 	VMOVUPS      32(BX), Y11
 	PREFETCHT0   768(BX)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS (AX), Y12
 	VFMADD231PS  Y12, Y10, Y0
@@ -833,7 +838,7 @@ again42:
 done42:
 	MOVBQZX    add+136(FP), AX
 	TESTQ      AX, AX
-	JEQ        skip69
+	JEQ        skip70
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -873,7 +878,7 @@ done42:
 	VADDPS     Y10, Y9, Y9
 	LEAQ       (AX)(CX*1), AX
 
-skip69:
+skip70:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -968,6 +973,7 @@ again47:
 	VMOVUPS      32(SI), Y13
 	PREFETCHT0   768(SI)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (SI)(R8*1)
 	VBROADCASTSS (AX), Y14
 	VFMADD231PS  Y14, Y12, Y0
@@ -995,7 +1001,7 @@ again47:
 done47:
 	MOVBQZX    add+136(FP), AX
 	TESTQ      AX, AX
-	JEQ        skip77
+	JEQ        skip78
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -1040,7 +1046,7 @@ done47:
 	VADDPS     Y12, Y11, Y11
 	LEAQ       (AX)(CX*1), AX
 
-skip77:
+skip78:
 	MOVQ       c_base+0(FP), AX
 	MOVQ       cPanel+88(FP), CX
 	SHLQ       $0x02, CX
@@ -3415,6 +3421,7 @@ again23:
 	VMOVUPS      (CX), Z1
 	PREFETCHT0   768(CX)
 	PREFETCHT0   (AX)(DX*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (CX)(BX*1)
 	VBROADCASTSS (AX), Z2
 	VFMADD231PS  Z2, Z1, Z0
@@ -3426,7 +3433,7 @@ again23:
 done23:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip36
+	JEQ       skip37
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3440,7 +3447,7 @@ done23:
 	VADDPS    Z1, Z0, Z0
 	LEAQ      (AX)(CX*1), AX
 
-skip36:
+skip37:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3494,6 +3501,7 @@ again25:
 	VMOVUPS      (CX)(DX*1), Z3
 	PREFETCHT0   768(CX)(DX*1)
 	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (CX)(SI*1)
 	VBROADCASTSS (AX), Z4
 	VFMADD231PS  Z4, Z2, Z0
@@ -3506,7 +3514,7 @@ again25:
 done25:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip41
+	JEQ       skip42
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3522,7 +3530,7 @@ done25:
 	VADDPS    Z2, Z1, Z1
 	LEAQ      (AX)(DX*1), AX
 
-skip41:
+skip42:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3581,6 +3589,7 @@ again27:
 	VMOVUPS      (CX)(DX*2), Z5
 	PREFETCHT0   768(CX)(DX*2)
 	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (CX)(SI*1)
 	VBROADCASTSS (AX), Z6
 	VFMADD231PS  Z6, Z3, Z0
@@ -3594,7 +3603,7 @@ again27:
 done27:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip46
+	JEQ       skip47
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3612,7 +3621,7 @@ done27:
 	VADDPS    Z3, Z2, Z2
 	LEAQ      (AX)(DX*1), AX
 
-skip46:
+skip47:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3678,6 +3687,7 @@ again31:
 	VMOVUPS      (CX)(BX*1), Z7
 	PREFETCHT0   768(CX)(BX*1)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (CX)(DI*1)
 	VBROADCASTSS (AX), Z8
 	VFMADD231PS  Z8, Z4, Z0
@@ -3692,7 +3702,7 @@ again31:
 done31:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip53
+	JEQ       skip54
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3713,7 +3723,7 @@ done31:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (AX)(BX*1), AX
 
-skip53:
+skip54:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3770,6 +3780,7 @@ again26:
 	VMOVUPS      (DX), Z2
 	PREFETCHT0   768(DX)
 	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(SI*1)
 	VBROADCASTSS (AX), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -3783,7 +3794,7 @@ again26:
 done26:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip41
+	JEQ       skip42
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3800,7 +3811,7 @@ done26:
 	VADDPS    Z2, Z1, Z1
 	LEAQ      (AX)(CX*1), AX
 
-skip41:
+skip42:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3861,6 +3872,7 @@ again30:
 	VMOVUPS      (DX)(BX*1), Z5
 	PREFETCHT0   768(DX)(BX*1)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(DI*1)
 	VBROADCASTSS (AX), Z6
 	VFMADD231PS  Z6, Z4, Z0
@@ -3876,7 +3888,7 @@ again30:
 done30:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip49
+	JEQ       skip50
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -3897,7 +3909,7 @@ done30:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (AX)(DX*1), AX
 
-skip49:
+skip50:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -3966,6 +3978,7 @@ again34:
 	VMOVUPS      (DX)(BX*2), Z8
 	PREFETCHT0   768(DX)(BX*2)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(DI*1)
 	VBROADCASTSS (AX), Z9
 	VFMADD231PS  Z9, Z6, Z0
@@ -3983,7 +3996,7 @@ again34:
 done34:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip57
+	JEQ       skip58
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -4008,7 +4021,7 @@ done34:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (AX)(DX*1), AX
 
-skip57:
+skip58:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4087,6 +4100,7 @@ again40:
 	VMOVUPS      (DX)(SI*1), Z11
 	PREFETCHT0   768(DX)(SI*1)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(R8*1)
 	VBROADCASTSS (AX), Z12
 	VFMADD231PS  Z12, Z8, Z0
@@ -4106,7 +4120,7 @@ again40:
 done40:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip67
+	JEQ       skip68
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -4136,7 +4150,7 @@ done40:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (AX)(BX*1), AX
 
-skip67:
+skip68:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4201,6 +4215,7 @@ again29:
 	VMOVUPS      (DX), Z3
 	PREFETCHT0   768(DX)
 	PREFETCHT0   (AX)(BX*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(SI*1)
 	VBROADCASTSS (AX), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -4216,7 +4231,7 @@ again29:
 done29:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip46
+	JEQ       skip47
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -4236,7 +4251,7 @@ done29:
 	VADDPS    Z3, Z2, Z2
 	LEAQ      (AX)(CX*1), AX
 
-skip46:
+skip47:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4304,6 +4319,7 @@ again35:
 	VMOVUPS      (DX)(BX*1), Z7
 	PREFETCHT0   768(DX)(BX*1)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(DI*1)
 	VBROADCASTSS (AX), Z8
 	VFMADD231PS  Z8, Z6, Z0
@@ -4322,7 +4338,7 @@ again35:
 done35:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip57
+	JEQ       skip58
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -4348,7 +4364,7 @@ done35:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (AX)(DX*1), AX
 
-skip57:
+skip58:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4427,6 +4443,7 @@ again41:
 	VMOVUPS      (DX)(BX*2), Z11
 	PREFETCHT0   768(DX)(BX*2)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(DI*1)
 	VBROADCASTSS (AX), Z12
 	VFMADD231PS  Z12, Z9, Z0
@@ -4448,7 +4465,7 @@ again41:
 done41:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip68
+	JEQ       skip69
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -4480,7 +4497,7 @@ done41:
 	VADDPS    Z9, Z8, Z8
 	LEAQ      (AX)(DX*1), AX
 
-skip68:
+skip69:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4572,6 +4589,7 @@ again49:
 	VMOVUPS      (DX)(SI*1), Z15
 	PREFETCHT0   768(DX)(SI*1)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (DX)(R8*1)
 	VBROADCASTSS (AX), Z16
 	VFMADD231PS  Z16, Z12, Z0
@@ -4596,7 +4614,7 @@ again49:
 done49:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip81
+	JEQ       skip82
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -4635,7 +4653,7 @@ done49:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (AX)(BX*1), AX
 
-skip81:
+skip82:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4709,6 +4727,7 @@ again33:
 	VMOVUPS      (BX), Z4
 	PREFETCHT0   768(BX)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS (AX), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -4726,7 +4745,7 @@ again33:
 done33:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip52
+	JEQ       skip53
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -4749,7 +4768,7 @@ done33:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (AX)(CX*1), AX
 
-skip52:
+skip53:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4825,6 +4844,7 @@ again41:
 	VMOVUPS      (BX)(SI*1), Z9
 	PREFETCHT0   768(BX)(SI*1)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(R8*1)
 	VBROADCASTSS (AX), Z10
 	VFMADD231PS  Z10, Z8, Z0
@@ -4846,7 +4866,7 @@ again41:
 done41:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip66
+	JEQ       skip67
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -4877,7 +4897,7 @@ done41:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (AX)(DX*1), AX
 
-skip66:
+skip67:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -4967,6 +4987,7 @@ again49:
 	VMOVUPS      (BX)(SI*2), Z14
 	PREFETCHT0   768(BX)(SI*2)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(R8*1)
 	VBROADCASTSS (AX), Z15
 	VFMADD231PS  Z15, Z12, Z0
@@ -4992,7 +5013,7 @@ again49:
 done49:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip80
+	JEQ       skip81
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -5031,7 +5052,7 @@ done49:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (AX)(DX*1), AX
 
-skip80:
+skip81:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5137,6 +5158,7 @@ again59:
 	VMOVUPS      (BX)(DI*1), Z19
 	PREFETCHT0   768(BX)(DI*1)
 	PREFETCHT0   (AX)(R8*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(R9*1)
 	VBROADCASTSS (AX), Z20
 	VFMADD231PS  Z20, Z16, Z0
@@ -5166,7 +5188,7 @@ again59:
 done59:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip96
+	JEQ       skip97
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -5214,7 +5236,7 @@ done59:
 	VADDPS    Z16, Z15, Z15
 	LEAQ      (AX)(BX*1), AX
 
-skip96:
+skip97:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5296,6 +5318,7 @@ again36:
 	VMOVUPS      (BX), Z5
 	PREFETCHT0   768(BX)
 	PREFETCHT0   (AX)(SI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS (AX), Z6
 	VFMADD231PS  Z6, Z5, Z0
@@ -5315,7 +5338,7 @@ again36:
 done36:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip57
+	JEQ       skip58
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -5341,7 +5364,7 @@ done36:
 	VADDPS    Z5, Z4, Z4
 	LEAQ      (AX)(CX*1), AX
 
-skip57:
+skip58:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5424,6 +5447,7 @@ again46:
 	VMOVUPS      (BX)(SI*1), Z11
 	PREFETCHT0   768(BX)(SI*1)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(R8*1)
 	VBROADCASTSS (AX), Z12
 	VFMADD231PS  Z12, Z10, Z0
@@ -5448,7 +5472,7 @@ again46:
 done46:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip74
+	JEQ       skip75
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -5484,7 +5508,7 @@ done46:
 	VADDPS    Z10, Z9, Z9
 	LEAQ      (AX)(DX*1), AX
 
-skip74:
+skip75:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5584,6 +5608,7 @@ again56:
 	VMOVUPS      (BX)(SI*2), Z17
 	PREFETCHT0   768(BX)(SI*2)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(R8*1)
 	VBROADCASTSS (AX), Z18
 	VFMADD231PS  Z18, Z15, Z0
@@ -5613,7 +5638,7 @@ again56:
 done56:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip91
+	JEQ       skip92
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -5659,7 +5684,7 @@ done56:
 	VADDPS    Z15, Z14, Z14
 	LEAQ      (AX)(DX*1), AX
 
-skip91:
+skip92:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5778,6 +5803,7 @@ again68:
 	VMOVUPS      (BX)(DI*1), Z23
 	PREFETCHT0   768(BX)(DI*1)
 	PREFETCHT0   (AX)(R8*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (BX)(R9*1)
 	VBROADCASTSS (AX), Z24
 	VFMADD231PS  Z24, Z20, Z0
@@ -5812,7 +5838,7 @@ again68:
 done68:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip110
+	JEQ       skip111
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -5869,7 +5895,7 @@ done68:
 	VADDPS    Z20, Z19, Z19
 	LEAQ      (AX)(BX*1), AX
 
-skip110:
+skip111:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -5960,6 +5986,7 @@ again40:
 	VMOVUPS      (SI), Z6
 	PREFETCHT0   768(SI)
 	PREFETCHT0   (AX)(DI*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (SI)(R8*1)
 	VBROADCASTSS (AX), Z7
 	VFMADD231PS  Z7, Z6, Z0
@@ -5981,7 +6008,7 @@ again40:
 done40:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip63
+	JEQ       skip64
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -6010,7 +6037,7 @@ done40:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (AX)(CX*1), AX
 
-skip63:
+skip64:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -6101,6 +6128,7 @@ again52:
 	VMOVUPS      (SI)(DI*1), Z13
 	PREFETCHT0   768(SI)(DI*1)
 	PREFETCHT0   (AX)(R8*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (SI)(R9*1)
 	VBROADCASTSS (AX), Z14
 	VFMADD231PS  Z14, Z12, Z0
@@ -6128,7 +6156,7 @@ again52:
 done52:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip83
+	JEQ       skip84
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -6169,7 +6197,7 @@ done52:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (AX)(DX*1), AX
 
-skip83:
+skip84:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -6280,6 +6308,7 @@ again64:
 	VMOVUPS      (SI)(DI*2), Z20
 	PREFETCHT0   768(SI)(DI*2)
 	PREFETCHT0   (AX)(R8*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (SI)(R9*1)
 	VBROADCASTSS (AX), Z21
 	VFMADD231PS  Z21, Z18, Z0
@@ -6313,7 +6342,7 @@ again64:
 done64:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip103
+	JEQ       skip104
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -6366,7 +6395,7 @@ done64:
 	VADDPS    Z18, Z17, Z17
 	LEAQ      (AX)(DX*1), AX
 
-skip103:
+skip104:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX
@@ -6499,6 +6528,7 @@ again78:
 	VMOVUPS      (SI)(R8*1), Z27
 	PREFETCHT0   768(SI)(R8*1)
 	PREFETCHT0   (AX)(R9*8)
+	PREFETCHT1   96(AX)
 	PREFETCHT1   (SI)(R10*1)
 	VBROADCASTSS (AX), Z28
 	VFMADD231PS  Z28, Z24, Z0
@@ -6538,7 +6568,7 @@ again78:
 done78:
 	MOVBQZX   add+136(FP), AX
 	TESTQ     AX, AX
-	JEQ       skip125
+	JEQ       skip126
 	MOVQ      c_base+0(FP), AX
 	MOVQ      cPanel+88(FP), CX
 	SHLQ      $0x02, CX
@@ -6604,7 +6634,7 @@ done78:
 	VADDPS    Z24, Z23, Z23
 	LEAQ      (AX)(BX*1), AX
 
-skip125:
+skip126:
 	MOVQ    c_base+0(FP), AX
 	MOVQ    cPanel+88(FP), CX
 	SHLQ    $0x02, CX

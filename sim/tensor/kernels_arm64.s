@@ -85,6 +85,7 @@ again29:
 	PRFM 768(R1), PLDL1KEEP
 	ADD R2<<3, R0, R15
 	PRFM 0(R15), PLDL1KEEP
+	PRFM 96(R0), PLDL2KEEP
 	ADD R3<<0, R1, R15
 	PRFM 0(R15), PLDL2KEEP
 	VLD1R (R0), [V8.S4]
@@ -98,7 +99,7 @@ again29:
 	CMP R4, R1; BLT again29
 done29:
 	MOVBU add+136(FP), R0
-	CBZ R0, skip48
+	CBZ R0, skip49
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -119,7 +120,7 @@ done29:
 	WORD $0x4e24d463 // FADD V3
 	ADD R1<<0, R0, R15
 	ADD $0, R15, R0
-skip48:
+skip49:
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -186,6 +187,7 @@ again35:
 	PRFM 768(R2), PLDL1KEEP
 	ADD R3<<3, R0, R15
 	PRFM 0(R15), PLDL1KEEP
+	PRFM 96(R0), PLDL2KEEP
 	ADD R4<<0, R2, R15
 	PRFM 0(R15), PLDL2KEEP
 	VLD1R (R0), [V12.S4]
@@ -205,7 +207,7 @@ again35:
 	CMP R5, R2; BLT again35
 done35:
 	MOVBU add+136(FP), R0
-	CBZ R0, skip59
+	CBZ R0, skip60
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -236,7 +238,7 @@ done35:
 	WORD $0x4e28d4e7 // FADD V7
 	ADD R1<<0, R0, R15
 	ADD $0, R15, R0
-skip59:
+skip60:
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -316,6 +318,7 @@ again41:
 	PRFM 768(R2), PLDL1KEEP
 	ADD R3<<3, R0, R15
 	PRFM 0(R15), PLDL1KEEP
+	PRFM 96(R0), PLDL2KEEP
 	ADD R4<<0, R2, R15
 	PRFM 0(R15), PLDL2KEEP
 	VLD1R (R0), [V16.S4]
@@ -341,7 +344,7 @@ again41:
 	CMP R5, R2; BLT again41
 done41:
 	MOVBU add+136(FP), R0
-	CBZ R0, skip70
+	CBZ R0, skip71
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -382,7 +385,7 @@ done41:
 	WORD $0x4e2cd56b // FADD V11
 	ADD R1<<0, R0, R15
 	ADD $0, R15, R0
-skip70:
+skip71:
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -477,6 +480,7 @@ again48:
 	PRFM 768(R3), PLDL1KEEP
 	ADD R4<<3, R0, R15
 	PRFM 0(R15), PLDL1KEEP
+	PRFM 96(R0), PLDL2KEEP
 	ADD R5<<0, R3, R15
 	PRFM 0(R15), PLDL2KEEP
 	VLD1R (R0), [V20.S4]
@@ -508,7 +512,7 @@ again48:
 	CMP R6, R3; BLT again48
 done48:
 	MOVBU add+136(FP), R0
-	CBZ R0, skip82
+	CBZ R0, skip83
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -559,7 +563,7 @@ done48:
 	WORD $0x4e30d5ef // FADD V15
 	ADD R1<<0, R0, R15
 	ADD $0, R15, R0
-skip82:
+skip83:
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -667,6 +671,7 @@ again54:
 	PRFM 768(R3), PLDL1KEEP
 	ADD R4<<3, R0, R15
 	PRFM 0(R15), PLDL1KEEP
+	PRFM 96(R0), PLDL2KEEP
 	ADD R5<<0, R3, R15
 	PRFM 0(R15), PLDL2KEEP
 	VLD1R (R0), [V24.S4]
@@ -704,7 +709,7 @@ again54:
 	CMP R6, R3; BLT again54
 done54:
 	MOVBU add+136(FP), R0
-	CBZ R0, skip93
+	CBZ R0, skip94
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -765,7 +770,7 @@ done54:
 	WORD $0x4e34d673 // FADD V19
 	ADD R1<<0, R0, R15
 	ADD $0, R15, R0
-skip93:
+skip94:
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -888,6 +893,7 @@ again61:
 	PRFM 768(R4), PLDL1KEEP
 	ADD R5<<3, R0, R15
 	PRFM 0(R15), PLDL1KEEP
+	PRFM 96(R0), PLDL2KEEP
 	ADD R6<<0, R4, R15
 	PRFM 0(R15), PLDL2KEEP
 	VLD1R (R0), [V28.S4]
@@ -931,7 +937,7 @@ again61:
 	CMP R7, R4; BLT again61
 done61:
 	MOVBU add+136(FP), R0
-	CBZ R0, skip105
+	CBZ R0, skip106
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1
@@ -1002,7 +1008,7 @@ done61:
 	WORD $0x4e38d6f7 // FADD V23
 	ADD R1<<0, R0, R15
 	ADD $0, R15, R0
-skip105:
+skip106:
 	MOVD c_base+0(FP), R0
 	MOVD cPanel+88(FP), R1
 	LSL $2, R1

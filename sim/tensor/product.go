@@ -8,7 +8,7 @@ const (
 	// A block of c is the unit of work. Its part of a and of b, depth steps at
 	// a time, stays in the second-level cache.
 	blockRows = 16 * tileRows
-	depth     = 512
+	depth     = 800
 )
 
 // tileKernel computes one tile of c, or adds to it. Value (i, k) of a is at

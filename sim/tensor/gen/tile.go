@@ -64,6 +64,8 @@ func (k *kernel) accumulate(sums [][]register) {
 			k.emit(instruction{op: prefetch, at: panel.plus(4 * line * ahead)})
 		}
 		k.emit(instruction{op: prefetch, at: place{base: a[0].base, index: aStep, scale: 8}})
+		// Where a is transposed, this is for the tiles further down.
+		k.emit(instruction{op: prefetchFar, at: a[0].plus(4 * (line + line/2))})
 		k.emit(instruction{op: prefetchFar, at: place{base: b[0].base, index: soon, scale: 1}})
 		for r, row := range sums {
 			value := k.fetch(broadcast, a[r])
