@@ -19,6 +19,7 @@ type cells struct {
 	membrane                             tensor.Membrane
 	reset, refractory                    float32
 	voltage, exc, inh, until, adaptation tensor.Matrix
+	state                                tensor.Cells // the same values, trial after trial
 }
 
 // Build implements [sim.NeuronModel].
@@ -36,6 +37,12 @@ func (l *LIF) Build(p *sim.Population) (sim.Neurons, error) {
 	if l.Adaptation > 0 {
 		p.PerTrial("adaptation", &c.adaptation)
 	}
+	p.OnStart(func() {
+		c.state = tensor.Cells{
+			Voltage: c.voltage.Data, Drive: p.Drive.Data, Exc: c.exc.Data, Inh: c.inh.Data,
+			Until: c.until.Data, Adaptation: c.adaptation.Data,
+		}
+	})
 	n := l.spiking(p, period, l.UnitRate, c.step)
 	n.Spiking.Ceiling, n.Random, n.Port = 1/float64(held+1), len(l.Initial) == 2, c.port()
 	n.Signals = map[string]sim.Signal{
@@ -75,16 +82,13 @@ func (c *cells) start(key sim.Key) {
 }
 
 func (c *cells) step(b *sim.Block) int {
-	var state tensor.Cells // set in place, as a literal would be copied
-	state.Voltage, state.Drive, state.Exc, state.Inh = b.Of(&c.voltage), b.Drive, b.Of(&c.exc), b.Of(&c.inh)
-	state.Until, state.Adaptation, state.Quiet = b.Of(&c.until), b.Of(&c.adaptation), b.Quiet
-	clock := c.UpdateNumber() % clockSpan
+	state, row, clock := &c.state, b.Row*c.Size, c.UpdateNumber()%clockSpan
 	if clock%sim.FlushEvery == 0 {
-		c.tidy(&state, clock == 0)
+		c.tidy(b, clock == 0)
 	}
-	spikes := b.Spikes[:c.membrane.Step(b.Spikes, &state, float32(clock), b.Lo)]
+	spikes := b.Spikes[:c.membrane.Step(b.Spikes, state, row+b.Lo, row+b.Hi, b.Lo, float32(clock), b.Quiet)]
 	for _, neuron := range spikes {
-		i := int(neuron) - b.Lo
+		i := row + int(neuron)
 		if c.Subtract {
 			state.Voltage[i] -= c.membrane.Threshold - c.reset
 		} else {
@@ -101,14 +105,14 @@ func (c *cells) step(b *sim.Block) int {
 }
 
 // tidy zeroes what has decayed away, looks for a blow-up, and may wind back the clock.
-func (c *cells) tidy(state *tensor.Cells, windBack bool) {
-	for _, values := range [...][]float32{state.Voltage, state.Exc, state.Inh, state.Adaptation} {
+func (c *cells) tidy(b *sim.Block, windBack bool) {
+	for _, values := range [...][]float32{b.Of(&c.voltage), b.Of(&c.exc), b.Of(&c.inh), b.Of(&c.adaptation)} {
 		tensor.Flush(values)
 		if sum := tensor.Sum(values); sum-sum != 0 {
 			c.Fail(sim.ErrNotFinite)
 		}
 	}
-	for i := 0; windBack && i < len(state.Until); i++ {
-		state.Until[i] = max(0, state.Until[i]-clockSpan)
+	for i, until := 0, b.Of(&c.until); windBack && i < len(until); i++ {
+		until[i] = max(0, until[i]-clockSpan)
 	}
 }

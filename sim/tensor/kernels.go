@@ -23,7 +23,7 @@ type kernels struct {
 	rmsprop func(w, g, v []float32, rate, epsilon, vGain float32)
 	adam    func(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
 
-	membrane func(list []int32, v, drive, exc, inh, until, adaptation []float32, m *membraneSettings, now float32, first int32, dense bool) int
+	membrane func(list []int32, cells *cellSlices, m *membraneSettings, lo, hi int, now float32, first int32, dense bool) int
 	sample   func(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, dense bool) int
 	prefetch func(columns []uint16)
 	gathers  []gatherKernel // by the number of panels

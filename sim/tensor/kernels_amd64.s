@@ -2744,91 +2744,92 @@ skip67:
 	VZEROUPPER
 	RET
 
-// func membraneAVX2(list []int32, v []float32, drive []float32, exc []float32, inh []float32, until []float32, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
+// func membraneAVX2(list []int32, cells *[6][]float32, m *[10]float32, lo int, hi int, now float32, first int32, dense bool) int
 // Requires: AVX, AVX2, FMA3, POPCNT
-TEXT ·membraneAVX2(SB), NOSPLIT, $8-200
-	XORQ         AX, AX
-	MOVQ         v_len+32(FP), CX
-	MOVQ         v_base+24(FP), DX
-	MOVQ         drive_base+48(FP), BX
-	MOVQ         until_base+120(FP), SI
-	MOVQ         adaptation_base+144(FP), DI
-	MOVQ         exc_base+72(FP), R8
-	MOVQ         inh_base+96(FP), R9
-	MOVQ         m+168(FP), R10
-	VBROADCASTSS now+176(FP), Y0
+TEXT ·membraneAVX2(SB), NOSPLIT, $8-80
+	MOVQ         lo+40(FP), AX
+	MOVQ         hi+48(FP), CX
+	MOVQ         cells+24(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DI
+	MOVQ         72(DX), R8
+	MOVQ         96(DX), R9
+	MOVQ         120(DX), DX
+	MOVQ         m+32(FP), R10
+	VBROADCASTSS now+56(FP), Y0
 	MOVQ         list_base+0(FP), R11
 	XORQ         R12, R12
-	VBROADCASTSS first+180(FP), Y1
+	VBROADCASTSS first+60(FP), Y1
 	VMOVUPS      laneNumbers<>+0(SB), Y2
 	VPADDD       Y2, Y1, Y1
-	MOVBQZX      dense+184(FP), R13
+	MOVBQZX      dense+64(FP), R13
 	LEAQ         -15(CX), R14
 	CMPQ         AX, R14
-	JGE          done17
+	JGE          done18
 
-again17:
-	VMOVUPS      (DX)(AX*4), Y2
+again18:
+	VMOVUPS      (BX)(AX*4), Y2
 	VBROADCASTSS 4(R10), Y3
 	VMOVAPS      Y3, Y3
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y4, Y2, Y3
-	TESTQ        BX, BX
-	JEQ          skip24
-	VMOVUPS      (BX)(AX*4), Y4
+	TESTQ        SI, SI
+	JEQ          skip25
+	VMOVUPS      (SI)(AX*4), Y4
 	VBROADCASTSS 8(R10), Y5
 	VFMADD231PS  Y5, Y4, Y3
 
-skip24:
-	TESTQ        R8, R8
-	JEQ          skip29
-	VMOVUPS      (R8)(AX*4), Y4
+skip25:
+	TESTQ        DI, DI
+	JEQ          skip30
+	VMOVUPS      (DI)(AX*4), Y4
 	VBROADCASTSS 12(R10), Y5
 	VFMADD231PS  Y5, Y4, Y3
 	VBROADCASTSS 16(R10), Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R8)(AX*4)
+	VMOVUPS      Y4, (DI)(AX*4)
 
-skip29:
-	TESTQ        R9, R9
-	JEQ          skip37
-	VMOVUPS      (R9)(AX*4), Y4
+skip30:
+	TESTQ        R8, R8
+	JEQ          skip38
+	VMOVUPS      (R8)(AX*4), Y4
 	VBROADCASTSS 20(R10), Y5
 	VFMADD231PS  Y5, Y4, Y3
 	VBROADCASTSS 24(R10), Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(AX*4)
+	VMOVUPS      Y4, (R8)(AX*4)
 
-skip37:
+skip38:
 	VADDPS       Y3, Y2, Y3
 	VBROADCASTSS 28(R10), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS 32(R10), Y4
 	VCMPPS       $0x1d, Y4, Y3, Y4
-	TESTQ        DI, DI
-	JEQ          skip50
-	VMOVUPS      (DI)(AX*4), Y4
+	TESTQ        DX, DX
+	JEQ          skip51
+	VMOVUPS      (DX)(AX*4), Y4
 	VBROADCASTSS 36(R10), Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DI)(AX*4)
+	VMOVUPS      Y4, (DX)(AX*4)
 	VBROADCASTSS 32(R10), Y5
 	VADDPS       Y4, Y5, Y4
 	VCMPPS       $0x1d, Y4, Y3, Y4
 
-skip50:
-	TESTQ     SI, SI
-	JEQ       skip59
-	VMOVUPS   (SI)(AX*4), Y5
+skip51:
+	TESTQ     R9, R9
+	JEQ       skip60
+	VMOVUPS   (R9)(AX*4), Y5
 	VCMPPS    $0x1d, Y5, Y0, Y5
 	VBLENDVPS Y5, Y3, Y2, Y3
 	VANDPS    Y4, Y5, Y4
 
-skip59:
-	VMOVUPS      Y3, (DX)(AX*4)
+skip60:
+	VMOVUPS      Y3, (BX)(AX*4)
 	VMOVMSKPS    Y4, R15
 	LEAQ         (R13)(R15*1), R15
 	TESTQ        R15, R15
-	JEQ          skip68
+	JEQ          skip69
 	LEAQ         (AX), R15
 	VMOVD        R15, X2
 	VBROADCASTSS X2, Y2
@@ -2841,68 +2842,68 @@ skip59:
 	POPCNTQ      R15, BP
 	ADDQ         BP, R12
 
-skip68:
-	VMOVUPS      32(DX)(AX*4), Y2
+skip69:
+	VMOVUPS      32(BX)(AX*4), Y2
 	VBROADCASTSS 4(R10), Y3
 	VMOVAPS      Y3, Y3
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y4, Y2, Y3
-	TESTQ        BX, BX
-	JEQ          skip80
-	VMOVUPS      32(BX)(AX*4), Y4
+	TESTQ        SI, SI
+	JEQ          skip81
+	VMOVUPS      32(SI)(AX*4), Y4
 	VBROADCASTSS 8(R10), Y5
 	VFMADD231PS  Y5, Y4, Y3
 
-skip80:
-	TESTQ        R8, R8
-	JEQ          skip85
-	VMOVUPS      32(R8)(AX*4), Y4
+skip81:
+	TESTQ        DI, DI
+	JEQ          skip86
+	VMOVUPS      32(DI)(AX*4), Y4
 	VBROADCASTSS 12(R10), Y5
 	VFMADD231PS  Y5, Y4, Y3
 	VBROADCASTSS 16(R10), Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, 32(R8)(AX*4)
+	VMOVUPS      Y4, 32(DI)(AX*4)
 
-skip85:
-	TESTQ        R9, R9
-	JEQ          skip93
-	VMOVUPS      32(R9)(AX*4), Y4
+skip86:
+	TESTQ        R8, R8
+	JEQ          skip94
+	VMOVUPS      32(R8)(AX*4), Y4
 	VBROADCASTSS 20(R10), Y5
 	VFMADD231PS  Y5, Y4, Y3
 	VBROADCASTSS 24(R10), Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, 32(R9)(AX*4)
+	VMOVUPS      Y4, 32(R8)(AX*4)
 
-skip93:
+skip94:
 	VADDPS       Y3, Y2, Y3
 	VBROADCASTSS 28(R10), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS 32(R10), Y4
 	VCMPPS       $0x1d, Y4, Y3, Y4
-	TESTQ        DI, DI
-	JEQ          skip106
-	VMOVUPS      32(DI)(AX*4), Y4
+	TESTQ        DX, DX
+	JEQ          skip107
+	VMOVUPS      32(DX)(AX*4), Y4
 	VBROADCASTSS 36(R10), Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, 32(DI)(AX*4)
+	VMOVUPS      Y4, 32(DX)(AX*4)
 	VBROADCASTSS 32(R10), Y5
 	VADDPS       Y4, Y5, Y4
 	VCMPPS       $0x1d, Y4, Y3, Y4
 
-skip106:
-	TESTQ     SI, SI
-	JEQ       skip115
-	VMOVUPS   32(SI)(AX*4), Y5
+skip107:
+	TESTQ     R9, R9
+	JEQ       skip116
+	VMOVUPS   32(R9)(AX*4), Y5
 	VCMPPS    $0x1d, Y5, Y0, Y5
 	VBLENDVPS Y5, Y3, Y2, Y3
 	VANDPS    Y4, Y5, Y4
 
-skip115:
-	VMOVUPS      Y3, 32(DX)(AX*4)
+skip116:
+	VMOVUPS      Y3, 32(BX)(AX*4)
 	VMOVMSKPS    Y4, R15
 	LEAQ         (R13)(R15*1), R15
 	TESTQ        R15, R15
-	JEQ          skip124
+	JEQ          skip125
 	LEAQ         8(AX), R15
 	VMOVD        R15, X2
 	VBROADCASTSS X2, Y2
@@ -2915,81 +2916,81 @@ skip115:
 	POPCNTQ      R15, BP
 	ADDQ         BP, R12
 
-skip124:
+skip125:
 	LEAQ 16(AX), AX
 	CMPQ AX, R14
-	JLT  again17
+	JLT  again18
 
-done17:
+done18:
 	SUBQ         AX, CX
 	TESTQ        CX, CX
-	JEQ          skip135
+	JEQ          skip136
 	LEAQ         tailMasks<>+0(SB), R14
 	MOVQ         CX, R15
 	NEGQ         R15
 	VMOVUPS      64(R14)(R15*4), Y2
-	VMASKMOVPS   (DX)(AX*4), Y2, Y3
+	VMASKMOVPS   (BX)(AX*4), Y2, Y3
 	VBROADCASTSS 4(R10), Y4
 	VMOVAPS      Y4, Y4
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y5, Y3, Y4
-	TESTQ        BX, BX
-	JEQ          skip142
-	VMASKMOVPS   (BX)(AX*4), Y2, Y5
+	TESTQ        SI, SI
+	JEQ          skip143
+	VMASKMOVPS   (SI)(AX*4), Y2, Y5
 	VBROADCASTSS 8(R10), Y6
 	VFMADD231PS  Y6, Y5, Y4
 
-skip142:
-	TESTQ        R8, R8
-	JEQ          skip147
-	VMASKMOVPS   (R8)(AX*4), Y2, Y5
+skip143:
+	TESTQ        DI, DI
+	JEQ          skip148
+	VMASKMOVPS   (DI)(AX*4), Y2, Y5
 	VBROADCASTSS 12(R10), Y6
 	VFMADD231PS  Y6, Y5, Y4
 	VBROADCASTSS 16(R10), Y6
 	VMULPS       Y6, Y5, Y5
-	VMASKMOVPS   Y5, Y2, (R8)(AX*4)
+	VMASKMOVPS   Y5, Y2, (DI)(AX*4)
 
-skip147:
-	TESTQ        R9, R9
-	JEQ          skip155
-	VMASKMOVPS   (R9)(AX*4), Y2, Y5
+skip148:
+	TESTQ        R8, R8
+	JEQ          skip156
+	VMASKMOVPS   (R8)(AX*4), Y2, Y5
 	VBROADCASTSS 20(R10), Y6
 	VFMADD231PS  Y6, Y5, Y4
 	VBROADCASTSS 24(R10), Y6
 	VMULPS       Y6, Y5, Y5
-	VMASKMOVPS   Y5, Y2, (R9)(AX*4)
+	VMASKMOVPS   Y5, Y2, (R8)(AX*4)
 
-skip155:
+skip156:
 	VADDPS       Y4, Y3, Y4
 	VBROADCASTSS 28(R10), Y5
 	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS 32(R10), Y5
 	VCMPPS       $0x1d, Y5, Y4, Y5
-	TESTQ        DI, DI
-	JEQ          skip168
-	VMASKMOVPS   (DI)(AX*4), Y2, Y5
+	TESTQ        DX, DX
+	JEQ          skip169
+	VMASKMOVPS   (DX)(AX*4), Y2, Y5
 	VBROADCASTSS 36(R10), Y6
 	VMULPS       Y6, Y5, Y5
-	VMASKMOVPS   Y5, Y2, (DI)(AX*4)
+	VMASKMOVPS   Y5, Y2, (DX)(AX*4)
 	VBROADCASTSS 32(R10), Y6
 	VADDPS       Y5, Y6, Y5
 	VCMPPS       $0x1d, Y5, Y4, Y5
 
-skip168:
-	TESTQ      SI, SI
-	JEQ        skip177
-	VMASKMOVPS (SI)(AX*4), Y2, Y6
+skip169:
+	TESTQ      R9, R9
+	JEQ        skip178
+	VMASKMOVPS (R9)(AX*4), Y2, Y6
 	VCMPPS     $0x1d, Y6, Y0, Y6
 	VBLENDVPS  Y6, Y4, Y3, Y4
 	VANDPS     Y5, Y6, Y5
 
-skip177:
-	VMASKMOVPS   Y4, Y2, (DX)(AX*4)
+skip178:
+	VMASKMOVPS   Y4, Y2, (BX)(AX*4)
 	VANDPS       Y2, Y5, Y5
 	VMOVMSKPS    Y5, R14
 	LEAQ         (R13)(R14*1), R14
 	TESTQ        R14, R14
-	JEQ          skip186
+	JEQ          skip187
 	LEAQ         (AX), R14
 	VMOVD        R14, X3
 	VBROADCASTSS X3, Y3
@@ -3003,72 +3004,72 @@ skip177:
 	POPCNTQ      R14, R15
 	ADDQ         R15, R12
 
-skip186:
+skip187:
 	LEAQ         tailMasks<>+0(SB), R14
 	NEGQ         CX
 	VMOVUPS      96(R14)(CX*4), Y2
-	VMASKMOVPS   32(DX)(AX*4), Y2, Y3
+	VMASKMOVPS   32(BX)(AX*4), Y2, Y3
 	VBROADCASTSS 4(R10), Y4
 	VMOVAPS      Y4, Y4
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y5, Y3, Y4
-	TESTQ        BX, BX
-	JEQ          skip199
-	VMASKMOVPS   32(BX)(AX*4), Y2, Y5
+	TESTQ        SI, SI
+	JEQ          skip200
+	VMASKMOVPS   32(SI)(AX*4), Y2, Y5
 	VBROADCASTSS 8(R10), Y6
 	VFMADD231PS  Y6, Y5, Y4
 
-skip199:
-	TESTQ        R8, R8
-	JEQ          skip204
-	VMASKMOVPS   32(R8)(AX*4), Y2, Y5
+skip200:
+	TESTQ        DI, DI
+	JEQ          skip205
+	VMASKMOVPS   32(DI)(AX*4), Y2, Y5
 	VBROADCASTSS 12(R10), Y6
 	VFMADD231PS  Y6, Y5, Y4
 	VBROADCASTSS 16(R10), Y6
 	VMULPS       Y6, Y5, Y5
-	VMASKMOVPS   Y5, Y2, 32(R8)(AX*4)
+	VMASKMOVPS   Y5, Y2, 32(DI)(AX*4)
 
-skip204:
-	TESTQ        R9, R9
-	JEQ          skip212
-	VMASKMOVPS   32(R9)(AX*4), Y2, Y5
+skip205:
+	TESTQ        R8, R8
+	JEQ          skip213
+	VMASKMOVPS   32(R8)(AX*4), Y2, Y5
 	VBROADCASTSS 20(R10), Y6
 	VFMADD231PS  Y6, Y5, Y4
 	VBROADCASTSS 24(R10), Y6
 	VMULPS       Y6, Y5, Y5
-	VMASKMOVPS   Y5, Y2, 32(R9)(AX*4)
+	VMASKMOVPS   Y5, Y2, 32(R8)(AX*4)
 
-skip212:
+skip213:
 	VADDPS       Y4, Y3, Y4
 	VBROADCASTSS 28(R10), Y5
 	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS 32(R10), Y5
 	VCMPPS       $0x1d, Y5, Y4, Y5
-	TESTQ        DI, DI
-	JEQ          skip225
-	VMASKMOVPS   32(DI)(AX*4), Y2, Y5
+	TESTQ        DX, DX
+	JEQ          skip226
+	VMASKMOVPS   32(DX)(AX*4), Y2, Y5
 	VBROADCASTSS 36(R10), Y6
 	VMULPS       Y6, Y5, Y5
-	VMASKMOVPS   Y5, Y2, 32(DI)(AX*4)
+	VMASKMOVPS   Y5, Y2, 32(DX)(AX*4)
 	VBROADCASTSS 32(R10), Y6
 	VADDPS       Y5, Y6, Y5
 	VCMPPS       $0x1d, Y5, Y4, Y5
 
-skip225:
-	TESTQ      SI, SI
-	JEQ        skip234
-	VMASKMOVPS 32(SI)(AX*4), Y2, Y6
+skip226:
+	TESTQ      R9, R9
+	JEQ        skip235
+	VMASKMOVPS 32(R9)(AX*4), Y2, Y6
 	VCMPPS     $0x1d, Y6, Y0, Y0
 	VBLENDVPS  Y0, Y4, Y3, Y4
 	VANDPS     Y5, Y0, Y5
 
-skip234:
-	VMASKMOVPS   Y4, Y2, 32(DX)(AX*4)
+skip235:
+	VMASKMOVPS   Y4, Y2, 32(BX)(AX*4)
 	VANDPS       Y2, Y5, Y5
 	VMOVMSKPS    Y5, CX
 	LEAQ         (R13)(CX*1), CX
 	TESTQ        CX, CX
-	JEQ          skip243
+	JEQ          skip244
 	LEAQ         8(AX), AX
 	VMOVD        AX, X0
 	VBROADCASTSS X0, Y0
@@ -3082,9 +3083,9 @@ skip234:
 	POPCNTQ      AX, CX
 	ADDQ         CX, R12
 
-skip243:
-skip135:
-	MOVQ R12, ret+192(FP)
+skip244:
+skip136:
+	MOVQ R12, ret+72(FP)
 	VZEROUPPER
 	RET
 
@@ -9081,18 +9082,19 @@ skip43:
 	VZEROUPPER
 	RET
 
-// func membraneAVX512(list []int32, v []float32, drive []float32, exc []float32, inh []float32, until []float32, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
+// func membraneAVX512(list []int32, cells *[6][]float32, m *[10]float32, lo int, hi int, now float32, first int32, dense bool) int
 // Requires: AVX, AVX512F, BMI2, POPCNT
-TEXT ·membraneAVX512(SB), NOSPLIT, $0-200
-	XORQ         AX, AX
-	MOVQ         v_len+32(FP), CX
-	MOVQ         v_base+24(FP), DX
-	MOVQ         drive_base+48(FP), BX
-	MOVQ         until_base+120(FP), SI
-	MOVQ         adaptation_base+144(FP), DI
-	MOVQ         exc_base+72(FP), R8
-	MOVQ         inh_base+96(FP), R9
-	MOVQ         m+168(FP), R10
+TEXT ·membraneAVX512(SB), NOSPLIT, $0-80
+	MOVQ         lo+40(FP), AX
+	MOVQ         hi+48(FP), CX
+	MOVQ         cells+24(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DI
+	MOVQ         72(DX), R8
+	MOVQ         96(DX), R9
+	MOVQ         120(DX), DX
+	MOVQ         m+32(FP), R10
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS 4(R10), Z1
 	VBROADCASTSS 8(R10), Z2
@@ -9103,82 +9105,82 @@ TEXT ·membraneAVX512(SB), NOSPLIT, $0-200
 	VBROADCASTSS 28(R10), Z7
 	VBROADCASTSS 32(R10), Z8
 	VBROADCASTSS 36(R10), Z9
-	VBROADCASTSS now+176(FP), Z10
+	VBROADCASTSS now+56(FP), Z10
 	MOVQ         list_base+0(FP), R10
 	XORQ         R11, R11
-	VBROADCASTSS first+180(FP), Z11
+	VBROADCASTSS first+60(FP), Z11
 	VMOVUPS      laneNumbers<>+0(SB), Z12
 	VPADDD       Z12, Z11, Z11
-	MOVBQZX      dense+184(FP), R12
+	MOVBQZX      dense+64(FP), R12
 	LEAQ         -63(CX), R13
 	CMPQ         AX, R13
-	JGE          done27
+	JGE          done28
 
-again27:
-	VMOVUPS     (DX)(AX*4), Z12
+again28:
+	VMOVUPS     (BX)(AX*4), Z12
 	VMOVAPS     Z1, Z13
 	VFMADD231PS Z0, Z12, Z13
-	VMOVUPS     64(DX)(AX*4), Z14
+	VMOVUPS     64(BX)(AX*4), Z14
 	VMOVAPS     Z1, Z15
 	VFMADD231PS Z0, Z14, Z15
-	VMOVUPS     128(DX)(AX*4), Z16
+	VMOVUPS     128(BX)(AX*4), Z16
 	VMOVAPS     Z1, Z17
 	VFMADD231PS Z0, Z16, Z17
-	VMOVUPS     192(DX)(AX*4), Z18
+	VMOVUPS     192(BX)(AX*4), Z18
 	VMOVAPS     Z1, Z19
 	VFMADD231PS Z0, Z18, Z19
-	TESTQ       BX, BX
-	JEQ         skip41
-	VMOVUPS     (BX)(AX*4), Z20
+	TESTQ       SI, SI
+	JEQ         skip42
+	VMOVUPS     (SI)(AX*4), Z20
 	VFMADD231PS Z2, Z20, Z13
-	VMOVUPS     64(BX)(AX*4), Z20
+	VMOVUPS     64(SI)(AX*4), Z20
 	VFMADD231PS Z2, Z20, Z15
-	VMOVUPS     128(BX)(AX*4), Z20
+	VMOVUPS     128(SI)(AX*4), Z20
 	VFMADD231PS Z2, Z20, Z17
-	VMOVUPS     192(BX)(AX*4), Z20
+	VMOVUPS     192(SI)(AX*4), Z20
 	VFMADD231PS Z2, Z20, Z19
 
-skip41:
-	TESTQ       R8, R8
-	JEQ         skip51
-	VMOVUPS     (R8)(AX*4), Z20
+skip42:
+	TESTQ       DI, DI
+	JEQ         skip52
+	VMOVUPS     (DI)(AX*4), Z20
 	VFMADD231PS Z3, Z20, Z13
 	VMULPS      Z4, Z20, Z20
-	VMOVUPS     Z20, (R8)(AX*4)
-	VMOVUPS     64(R8)(AX*4), Z20
+	VMOVUPS     Z20, (DI)(AX*4)
+	VMOVUPS     64(DI)(AX*4), Z20
 	VFMADD231PS Z3, Z20, Z15
 	VMULPS      Z4, Z20, Z20
-	VMOVUPS     Z20, 64(R8)(AX*4)
-	VMOVUPS     128(R8)(AX*4), Z20
+	VMOVUPS     Z20, 64(DI)(AX*4)
+	VMOVUPS     128(DI)(AX*4), Z20
 	VFMADD231PS Z3, Z20, Z17
 	VMULPS      Z4, Z20, Z20
-	VMOVUPS     Z20, 128(R8)(AX*4)
-	VMOVUPS     192(R8)(AX*4), Z20
+	VMOVUPS     Z20, 128(DI)(AX*4)
+	VMOVUPS     192(DI)(AX*4), Z20
 	VFMADD231PS Z3, Z20, Z19
 	VMULPS      Z4, Z20, Z20
-	VMOVUPS     Z20, 192(R8)(AX*4)
+	VMOVUPS     Z20, 192(DI)(AX*4)
 
-skip51:
-	TESTQ       R9, R9
-	JEQ         skip69
-	VMOVUPS     (R9)(AX*4), Z20
+skip52:
+	TESTQ       R8, R8
+	JEQ         skip70
+	VMOVUPS     (R8)(AX*4), Z20
 	VFMADD231PS Z5, Z20, Z13
 	VMULPS      Z6, Z20, Z20
-	VMOVUPS     Z20, (R9)(AX*4)
-	VMOVUPS     64(R9)(AX*4), Z20
+	VMOVUPS     Z20, (R8)(AX*4)
+	VMOVUPS     64(R8)(AX*4), Z20
 	VFMADD231PS Z5, Z20, Z15
 	VMULPS      Z6, Z20, Z20
-	VMOVUPS     Z20, 64(R9)(AX*4)
-	VMOVUPS     128(R9)(AX*4), Z20
+	VMOVUPS     Z20, 64(R8)(AX*4)
+	VMOVUPS     128(R8)(AX*4), Z20
 	VFMADD231PS Z5, Z20, Z17
 	VMULPS      Z6, Z20, Z20
-	VMOVUPS     Z20, 128(R9)(AX*4)
-	VMOVUPS     192(R9)(AX*4), Z20
+	VMOVUPS     Z20, 128(R8)(AX*4)
+	VMOVUPS     192(R8)(AX*4), Z20
 	VFMADD231PS Z5, Z20, Z19
 	VMULPS      Z6, Z20, Z20
-	VMOVUPS     Z20, 192(R9)(AX*4)
+	VMOVUPS     Z20, 192(R8)(AX*4)
 
-skip69:
+skip70:
 	VADDPS  Z13, Z12, Z13
 	VMAXPS  Z13, Z7, Z13
 	VCMPPS  $0x1d, Z8, Z13, K1
@@ -9191,61 +9193,61 @@ skip69:
 	VADDPS  Z19, Z18, Z19
 	VMAXPS  Z19, Z7, Z19
 	VCMPPS  $0x1d, Z8, Z19, K4
-	TESTQ   DI, DI
-	JEQ     skip99
-	VMOVUPS (DI)(AX*4), Z20
+	TESTQ   DX, DX
+	JEQ     skip100
+	VMOVUPS (DX)(AX*4), Z20
 	VMULPS  Z9, Z20, Z20
-	VMOVUPS Z20, (DI)(AX*4)
+	VMOVUPS Z20, (DX)(AX*4)
 	VADDPS  Z20, Z8, Z20
 	VCMPPS  $0x1d, Z20, Z13, K1
-	VMOVUPS 64(DI)(AX*4), Z20
+	VMOVUPS 64(DX)(AX*4), Z20
 	VMULPS  Z9, Z20, Z20
-	VMOVUPS Z20, 64(DI)(AX*4)
+	VMOVUPS Z20, 64(DX)(AX*4)
 	VADDPS  Z20, Z8, Z20
 	VCMPPS  $0x1d, Z20, Z15, K2
-	VMOVUPS 128(DI)(AX*4), Z20
+	VMOVUPS 128(DX)(AX*4), Z20
 	VMULPS  Z9, Z20, Z20
-	VMOVUPS Z20, 128(DI)(AX*4)
+	VMOVUPS Z20, 128(DX)(AX*4)
 	VADDPS  Z20, Z8, Z20
 	VCMPPS  $0x1d, Z20, Z17, K3
-	VMOVUPS 192(DI)(AX*4), Z20
+	VMOVUPS 192(DX)(AX*4), Z20
 	VMULPS  Z9, Z20, Z20
-	VMOVUPS Z20, 192(DI)(AX*4)
+	VMOVUPS Z20, 192(DX)(AX*4)
 	VADDPS  Z20, Z8, Z20
 	VCMPPS  $0x1d, Z20, Z19, K4
 
-skip99:
-	TESTQ     SI, SI
-	JEQ       skip121
-	VMOVUPS   (SI)(AX*4), Z20
+skip100:
+	TESTQ     R9, R9
+	JEQ       skip122
+	VMOVUPS   (R9)(AX*4), Z20
 	VCMPPS    $0x1d, Z20, Z10, K5
 	VBLENDMPS Z13, Z12, K5, Z13
 	KANDW     K1, K5, K1
-	VMOVUPS   64(SI)(AX*4), Z12
+	VMOVUPS   64(R9)(AX*4), Z12
 	VCMPPS    $0x1d, Z12, Z10, K5
 	VBLENDMPS Z15, Z14, K5, Z15
 	KANDW     K2, K5, K2
-	VMOVUPS   128(SI)(AX*4), Z12
+	VMOVUPS   128(R9)(AX*4), Z12
 	VCMPPS    $0x1d, Z12, Z10, K5
 	VBLENDMPS Z17, Z16, K5, Z17
 	KANDW     K3, K5, K3
-	VMOVUPS   192(SI)(AX*4), Z12
+	VMOVUPS   192(R9)(AX*4), Z12
 	VCMPPS    $0x1d, Z12, Z10, K5
 	VBLENDMPS Z19, Z18, K5, Z19
 	KANDW     K4, K5, K4
 
-skip121:
-	VMOVUPS       Z13, (DX)(AX*4)
-	VMOVUPS       Z15, 64(DX)(AX*4)
-	VMOVUPS       Z17, 128(DX)(AX*4)
-	VMOVUPS       Z19, 192(DX)(AX*4)
+skip122:
+	VMOVUPS       Z13, (BX)(AX*4)
+	VMOVUPS       Z15, 64(BX)(AX*4)
+	VMOVUPS       Z17, 128(BX)(AX*4)
+	VMOVUPS       Z19, 192(BX)(AX*4)
 	KORW          K1, K2, K5
 	KORW          K5, K3, K5
 	KORW          K5, K4, K5
 	KMOVW         K5, R14
 	LEAQ          (R12)(R14*1), R14
 	TESTQ         R14, R14
-	JEQ           skip148
+	JEQ           skip149
 	LEAQ          (AX), R14
 	VMOVD         R14, X12
 	VBROADCASTSS  X12, Z12
@@ -9283,67 +9285,67 @@ skip121:
 	POPCNTQ       R14, R14
 	ADDQ          R14, R11
 
-skip148:
+skip149:
 	LEAQ 64(AX), AX
 	CMPQ AX, R13
-	JLT  again27
+	JLT  again28
 
-done27:
+done28:
 	LEAQ -15(CX), R13
 	CMPQ AX, R13
-	JGE  done174
+	JGE  done175
 
-again174:
-	VMOVUPS     (DX)(AX*4), Z12
+again175:
+	VMOVUPS     (BX)(AX*4), Z12
 	VMOVAPS     Z1, Z13
 	VFMADD231PS Z0, Z12, Z13
-	TESTQ       BX, BX
-	JEQ         skip179
-	VMOVUPS     (BX)(AX*4), Z14
+	TESTQ       SI, SI
+	JEQ         skip180
+	VMOVUPS     (SI)(AX*4), Z14
 	VFMADD231PS Z2, Z14, Z13
 
-skip179:
-	TESTQ       R8, R8
-	JEQ         skip183
-	VMOVUPS     (R8)(AX*4), Z14
+skip180:
+	TESTQ       DI, DI
+	JEQ         skip184
+	VMOVUPS     (DI)(AX*4), Z14
 	VFMADD231PS Z3, Z14, Z13
 	VMULPS      Z4, Z14, Z14
-	VMOVUPS     Z14, (R8)(AX*4)
+	VMOVUPS     Z14, (DI)(AX*4)
 
-skip183:
-	TESTQ       R9, R9
-	JEQ         skip189
-	VMOVUPS     (R9)(AX*4), Z14
+skip184:
+	TESTQ       R8, R8
+	JEQ         skip190
+	VMOVUPS     (R8)(AX*4), Z14
 	VFMADD231PS Z5, Z14, Z13
 	VMULPS      Z6, Z14, Z14
-	VMOVUPS     Z14, (R9)(AX*4)
+	VMOVUPS     Z14, (R8)(AX*4)
 
-skip189:
+skip190:
 	VADDPS  Z13, Z12, Z13
 	VMAXPS  Z13, Z7, Z13
 	VCMPPS  $0x1d, Z8, Z13, K1
-	TESTQ   DI, DI
-	JEQ     skip198
-	VMOVUPS (DI)(AX*4), Z14
+	TESTQ   DX, DX
+	JEQ     skip199
+	VMOVUPS (DX)(AX*4), Z14
 	VMULPS  Z9, Z14, Z14
-	VMOVUPS Z14, (DI)(AX*4)
+	VMOVUPS Z14, (DX)(AX*4)
 	VADDPS  Z14, Z8, Z14
 	VCMPPS  $0x1d, Z14, Z13, K1
 
-skip198:
-	TESTQ     SI, SI
-	JEQ       skip205
-	VMOVUPS   (SI)(AX*4), Z14
+skip199:
+	TESTQ     R9, R9
+	JEQ       skip206
+	VMOVUPS   (R9)(AX*4), Z14
 	VCMPPS    $0x1d, Z14, Z10, K2
 	VBLENDMPS Z13, Z12, K2, Z13
 	KANDW     K1, K2, K1
 
-skip205:
-	VMOVUPS       Z13, (DX)(AX*4)
+skip206:
+	VMOVUPS       Z13, (BX)(AX*4)
 	KMOVW         K1, R14
 	LEAQ          (R12)(R14*1), R14
 	TESTQ         R14, R14
-	JEQ           skip214
+	JEQ           skip215
 	LEAQ          (AX), R14
 	VMOVD         R14, X12
 	VBROADCASTSS  X12, Z12
@@ -9354,69 +9356,69 @@ skip205:
 	POPCNTQ       R14, R14
 	ADDQ          R14, R11
 
-skip214:
+skip215:
 	LEAQ 16(AX), AX
 	CMPQ AX, R13
-	JLT  again174
+	JLT  again175
 
-done174:
+done175:
 	SUBQ        AX, CX
 	TESTQ       CX, CX
-	JEQ         skip225
+	JEQ         skip226
 	MOVQ        $-1, R13
 	BZHIQ       CX, R13, R13
 	KMOVW       R13, K1
-	VMOVUPS.Z   (DX)(AX*4), K1, Z12
+	VMOVUPS.Z   (BX)(AX*4), K1, Z12
 	VMOVAPS     Z1, Z1
 	VFMADD231PS Z0, Z12, Z1
-	TESTQ       BX, BX
-	JEQ         skip230
-	VMOVUPS.Z   (BX)(AX*4), K1, Z0
+	TESTQ       SI, SI
+	JEQ         skip231
+	VMOVUPS.Z   (SI)(AX*4), K1, Z0
 	VFMADD231PS Z2, Z0, Z1
 
-skip230:
-	TESTQ       R8, R8
-	JEQ         skip234
-	VMOVUPS.Z   (R8)(AX*4), K1, Z0
+skip231:
+	TESTQ       DI, DI
+	JEQ         skip235
+	VMOVUPS.Z   (DI)(AX*4), K1, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMULPS      Z4, Z0, Z0
-	VMOVUPS     Z0, K1, (R8)(AX*4)
+	VMOVUPS     Z0, K1, (DI)(AX*4)
 
-skip234:
-	TESTQ       R9, R9
-	JEQ         skip240
-	VMOVUPS.Z   (R9)(AX*4), K1, Z0
+skip235:
+	TESTQ       R8, R8
+	JEQ         skip241
+	VMOVUPS.Z   (R8)(AX*4), K1, Z0
 	VFMADD231PS Z5, Z0, Z1
 	VMULPS      Z6, Z0, Z0
-	VMOVUPS     Z0, K1, (R9)(AX*4)
+	VMOVUPS     Z0, K1, (R8)(AX*4)
 
-skip240:
+skip241:
 	VADDPS    Z1, Z12, Z0
 	VMAXPS    Z0, Z7, Z1
 	VCMPPS    $0x1d, Z8, Z1, K2
-	TESTQ     DI, DI
-	JEQ       skip249
-	VMOVUPS.Z (DI)(AX*4), K1, Z0
+	TESTQ     DX, DX
+	JEQ       skip250
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
 	VMULPS    Z9, Z0, Z0
-	VMOVUPS   Z0, K1, (DI)(AX*4)
+	VMOVUPS   Z0, K1, (DX)(AX*4)
 	VADDPS    Z0, Z8, Z0
 	VCMPPS    $0x1d, Z0, Z1, K2
 
-skip249:
-	TESTQ     SI, SI
-	JEQ       skip256
-	VMOVUPS.Z (SI)(AX*4), K1, Z0
+skip250:
+	TESTQ     R9, R9
+	JEQ       skip257
+	VMOVUPS.Z (R9)(AX*4), K1, Z0
 	VCMPPS    $0x1d, Z0, Z10, K3
 	VBLENDMPS Z1, Z12, K3, Z1
 	KANDW     K2, K3, K2
 
-skip256:
-	VMOVUPS       Z1, K1, (DX)(AX*4)
+skip257:
+	VMOVUPS       Z1, K1, (BX)(AX*4)
 	KANDW         K1, K2, K2
 	KMOVW         K2, CX
 	LEAQ          (R12)(CX*1), CX
 	TESTQ         CX, CX
-	JEQ           skip265
+	JEQ           skip266
 	LEAQ          (AX), AX
 	VMOVD         AX, X0
 	VBROADCASTSS  X0, Z0
@@ -9428,9 +9430,9 @@ skip256:
 	POPCNTQ       AX, AX
 	ADDQ          AX, R11
 
-skip265:
-skip225:
-	MOVQ R11, ret+192(FP)
+skip266:
+skip226:
+	MOVQ R11, ret+72(FP)
 	VZEROUPPER
 	RET
 

@@ -172,7 +172,7 @@ func rmspropAVX2(w, g, v []float32, rate, epsilon, vGain float32)
 func adamAVX2(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
 
 //go:noescape
-func membraneAVX2(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
+func membraneAVX2(list []int32, cells *[6][]float32, m *[10]float32, lo, hi int, now float32, first int32, dense bool) int
 
 //go:noescape
 func sampleAVX2(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, dense bool) int
@@ -346,7 +346,7 @@ func rmspropAVX512(w, g, v []float32, rate, epsilon, vGain float32)
 func adamAVX512(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
 
 //go:noescape
-func membraneAVX512(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
+func membraneAVX512(list []int32, cells *[6][]float32, m *[10]float32, lo, hi int, now float32, first int32, dense bool) int
 
 //go:noescape
 func sampleAVX512(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, dense bool) int

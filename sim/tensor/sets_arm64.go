@@ -123,7 +123,7 @@ func rmspropNEON(w, g, v []float32, rate, epsilon, vGain float32)
 func adamNEON(w, g, m, v []float32, rate, epsilon, mGain, vGain float32)
 
 //go:noescape
-func membraneNEON(list []int32, v, drive, exc, inh, until, adaptation []float32, m *[10]float32, now float32, first int32, dense bool) int
+func membraneNEON(list []int32, cells *[6][]float32, m *[10]float32, lo, hi int, now float32, first int32, dense bool) int
 
 //go:noescape
 func sampleNEON(list []int32, counts []float32, limits []int32, key0, key1 uint32, first int32, dense bool) int

@@ -43,7 +43,7 @@ func TestMembraneMatchesItsFormula(t *testing.T) {
 		Floor: -1, Threshold: 3, AdaptationDecay: 0.5,
 	}
 	forEachKernel(t, func(t *rapid.T, rng *rand.Rand) {
-		n := rapid.IntRange(1, 170).Draw(t, "n")
+		n := rapid.IntRange(1, 170).Draw(t, "n") + cachedCells*rng.IntN(2)
 		var state, before [6][]float32
 		for i := range state {
 			before[i] = make([]float32, n)
@@ -54,10 +54,11 @@ func TestMembraneMatchesItsFormula(t *testing.T) {
 				state[i] = slices.Clone(before[i])
 			}
 		}
-		list := append(make([]int32, n), -7)
-		fired := list[:m.Step(list[:n], &Cells{state[0], state[1], state[2], state[3], state[4], state[5], rng.IntN(2) == 0}, 3, 100)]
+		lo := rng.IntN(min(n, 40))
+		list := append(make([]int32, n), -7)[lo:]
+		fired := list[:m.Step(list[:n-lo], &Cells{state[0], state[1], state[2], state[3], state[4], state[5]}, lo, n, 100+lo, 3, rng.IntN(2) == 0)]
 		want := []int32{}
-		for j := range n {
+		for j := lo; j < n; j++ {
 			v, free := before[0][j], before[4][j] <= 3
 			if free {
 				v = max(-1, 0.75*v+0.5+2*before[1][j]+before[2][j]-before[3][j])
@@ -71,7 +72,7 @@ func TestMembraneMatchesItsFormula(t *testing.T) {
 				}
 			}
 		}
-		if !slices.Equal(fired, want) || list[n] != -7 {
+		if !slices.Equal(fired, want) || list[n-lo] != -7 || !slices.Equal(state[0][:lo], before[0][:lo]) {
 			t.Fatalf("%v fired, want %v", fired, want)
 		}
 	})

@@ -12,6 +12,8 @@ func (m *neon) memory(i instruction, to, a, b, c int) {
 		m.loadBytes(m.exact(i.at), to)
 	case loadIndex:
 		m.print("MOVWU (R%d), R%d", m.exact(i.at), to)
+	case loadWord:
+		m.print("MOVD (R%d), R%d", m.exact(i.at), to)
 	case prefetch, prefetchFar:
 		m.print("PRFM %d(R%d), PLDL%dKEEP", i.at.offset, m.indexed(i.at), map[op]int{prefetch: 1, prefetchFar: 2}[i.op])
 	case gatherBits:

@@ -60,6 +60,7 @@ const (
 	broadcast   // 32 bits into every lane
 	loadBytes   // a byte into every lane
 	loadIndex   // 32 bits into a word
+	loadWord    // 64 bits
 	prefetch    // into the first-level cache
 	prefetchFar // into the second
 	gatherBits  // the mask a, within the limit, as the low bits of a word

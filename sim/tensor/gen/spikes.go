@@ -26,10 +26,14 @@ func (k *kernel) settings() func(name string) register {
 // membrane tests for each optional slice as it goes. Those branches go the same
 // way throughout a call, so they cost little.
 func membrane(set isa) *kernel {
-	s := begin(set, "membrane", fmt.Sprintf("func(list []int32, v, drive, exc, inh, until, adaptation []float32, "+
-		"m *[%d]float32, now float32, first int32, dense bool) int", len(membraneSettings)), "v")
-	voltage, drive, until, adaptation := s.slice("v"), s.slice("drive"), s.slice("until"), s.slice("adaptation")
-	exc, inh, m, now := s.slice("exc"), s.slice("inh"), s.settings(), s.scalar("now")
+	k := newKernel(set, "membrane", fmt.Sprintf("func(list []int32, cells *[6][]float32, m *[%d]float32, "+
+		"lo, hi int, now float32, first int32, dense bool) int", len(membraneSettings)))
+	s, cells := &stream{kernel: k, index: k.integer("lo"), count: k.integer("hi")}, place{base: k.integer("cells")}
+	slice := func(field int) place { // of tensor.Cells
+		return place{base: s.fresh(word, instruction{op: loadWord, at: cells.plus(24 * field)}), index: s.index, scale: 4}
+	}
+	voltage, drive, exc, inh, until, adaptation := slice(0), slice(1), slice(2), slice(3), slice(4), slice(5)
+	m, now := s.settings(), s.scalar("now")
 	return s.collect(func(each loop, _ func() register) (fired vectors) {
 		var old, v vectors
 		with := func(optional place, body func(i int)) {

@@ -17,6 +17,8 @@ func (m *x86) memory(i instruction, o operands) {
 		m.VPMOVZXBD(o.at, o.to)
 	case loadIndex:
 		m.MOVLQZX(o.at, o.to)
+	case loadWord:
+		m.MOVQ(o.at, o.to)
 	case prefetch:
 		m.PREFETCHT0(o.at)
 	case prefetchFar:
