@@ -24,7 +24,7 @@ type lane struct {
 
 // together runs the queued loops on all workers.
 func (p *Pool) together() {
-	tasks := p.loops[len(p.loops)-1].end
+	tasks := p.plan()
 	p.left.Store(int64(tasks * len(p.lanes)))
 	for i := len(p.lanes) - 1; i >= 0; i-- {
 		p.lanes[i].tasks.Store(uint64(tasks))

@@ -35,8 +35,8 @@ type Work struct{ Flops, Bytes int64 }
 
 // loop is a queued call of Go.
 type loop struct {
-	body  func(lo, hi int)
-	items int
+	body        func(lo, hi int)
+	items, cost int
 	Share
 	tasks int // for each lane
 	end   int // the sum of tasks over this loop and the earlier ones
@@ -81,12 +81,20 @@ func (p *Pool) goOn(share Share, items, cost int, body func(lo, hi int)) {
 		body(0, items)
 		return
 	}
-	l := loop{body: body, items: items, Share: share}
-	l.tasks = max(1, min(items*share.Parts/len(p.lanes), items*cost/grain/len(p.lanes), tasksPerLane))
-	if l.end = l.tasks; len(p.loops) > 0 {
-		l.end += p.loops[len(p.loops)-1].end
+	p.loops, p.cost = append(p.loops, loop{}), p.cost+items*cost
+	l := &p.loops[len(p.loops)-1] // set in place, as a literal would be copied
+	l.body, l.items, l.cost, l.Share = body, items, items*cost, share
+}
+
+// plan cuts the queued loops into tasks, and returns how many each lane has.
+func (p *Pool) plan() (tasks int) {
+	for i := range p.loops {
+		l := &p.loops[i]
+		l.tasks = max(1, min(l.items*l.Parts/len(p.lanes), l.cost/grain/len(p.lanes), tasksPerLane))
+		tasks += l.tasks
+		l.end = tasks
 	}
-	p.loops, p.cost = append(p.loops, l), p.cost+items*cost
+	return tasks
 }
 
 // Splits reports whether loops of that total cost are worth several threads.
@@ -97,8 +105,8 @@ func (p *Pool) Wait() {
 	if p.Splits(p.cost) {
 		p.together()
 	} else {
-		for _, l := range p.loops {
-			l.body(0, l.items)
+		for i := range p.loops {
+			p.loops[i].body(0, p.loops[i].items)
 		}
 	}
 	if len(p.loops) > 0 {

@@ -10,7 +10,7 @@ import (
 func BenchmarkProduct(b *testing.B) {
 	pool := NewPool(runtime.GOMAXPROCS(0))
 	defer pool.Close()
-	for _, shape := range [][3]int{{1, 784, 256}, {2, 256, 256}, {200, 128, 128}, {200, 256, 256}, {100, 784, 256}, {1000, 700, 700}, {500, 700, 700}, {200,1000,1000}, {200, 2000, 2000}} {
+	for _, shape := range [][3]int{{1, 784, 256}, {2, 256, 256}, {200, 128, 128}, {200, 256, 256}, {100, 784, 256}, {1000, 700, 700}, {500, 700, 700}, {200, 1000, 1000}, {200, 2000, 2000}} {
 		rows, pre, post := shape[0], shape[1], shape[2]
 		x, u, w, e := NewMatrix(rows, pre), NewMatrix(rows, post), NewPanels(pre, post), NewPanels(rows, post)
 		for _, values := range [][]float32{x.Data, w.Data, e.Data} {
