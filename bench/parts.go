@@ -71,6 +71,7 @@ func stepping(phase experiment.Phase) func(*bench, job) (float64, work) {
 	return func(b *bench, j job) (float64, work) {
 		x := b.start(j)
 		defer x.Network.Pool.Close()
+		x.Network.Pool.Multiplied = tensor.Work{}
 		return timed(func() {
 			for x.Phase() == phase {
 				must(x.Step())
@@ -83,12 +84,15 @@ func startUp(b *bench, j job) (float64, work) {
 	var x *experiment.Experiment
 	seconds := timed(func() { x = b.start(j) })
 	x.Network.Pool.Close()
-	return seconds, copying(x.Bytes())
+	w := copying(x.Bytes())
+	w.Flops = x.Network.Pool.Multiplied.Flops
+	return seconds, w
 }
 
 func analyse(b *bench, j job) (float64, work) {
 	x := b.start(j)
 	defer x.Network.Pool.Close()
+	x.Network.Pool.Multiplied = tensor.Work{}
 	return timed(func() { must(analysis.Analyse(x)) }), workOf(x)
 }
 

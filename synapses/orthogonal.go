@@ -7,39 +7,47 @@ import (
 	"github.com/etasim/etasim/sim/tensor"
 )
 
-// rowsAtOnce is how many rows take each reflection while it is in the nearest cache.
-const rowsAtOnce = 4
+// reflectionsAtOnce is how many reflections share two matrix products.
+const reflectionsAtOnce = 48
 
-// orthogonal draws a matrix uniformly from the orthogonal group, as a product
-// of Householder reflections of growing size (Stewart 1980), in O(n³) time.
-func orthogonal(n int, key sim.Key, pool *tensor.Pool) *tensor.Matrix {
-	// Rows are padded to whole lines, so that the kernels need no masks.
-	width := (n + tensor.Line - 1) / tensor.Line * tensor.Line
-	q, normals, factors := tensor.NewMatrix(n, width), tensor.NewMatrix(n, width), make([]float32, n)
-	pool.Split(n, 32*n, func(lo, hi int) {
-		for k := lo; k < hi; k++ {
-			rng, v := key.With("reflection").At(int64(k)).Rand(), normals.Row(k)[k:n]
-			for i := range v {
-				v[i] = float32(rng.NormFloat64())
+// orthogonal turns a square matrix of zeros into a uniform draw from the
+// orthogonal group: a product of Householder reflections of growing size
+// (Stewart 1980). It takes O(n³) time.
+func orthogonal(q *tensor.Panels, key sim.Key, pool *tensor.Pool) {
+	n := q.Rows
+	normals, images, changes := tensor.NewMatrix(reflectionsAtOnce, n), tensor.NewMatrix(reflectionsAtOnce, n), tensor.NewPanels(reflectionsAtOnce, n)
+	for end := n; end > 0; end -= normals.Rows {
+		normals.Rows = min(reflectionsAtOnce, end)
+		pool.Split(normals.Rows, 32*n, func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				axis := end - 1 - i
+				q.Data[q.Index(axis, axis)] = drawReflection(normals.Row(i)[axis:], key.With("reflection").At(int64(axis)))
 			}
-			// The reflection and the sign together take axis k to the direction of v.
-			sign := float32(math.Copysign(1, float64(v[0])))
-			v[0] += sign * float32(math.Sqrt(float64(tensor.Dot(v, v))))
-			q.Row(k)[k], factors[k] = -sign, -2/tensor.Dot(v, v)
-		}
-	})
-	pool.Split(n, n*n, func(lo, hi int) {
-		for top := lo; top < hi; top += rowsAtOnce {
-			bottom := min(top+rowsAtOnce, hi)
-			for k := bottom - 1; k >= 0; k-- {
-				from := k / tensor.Line * tensor.Line
-				v := normals.Row(k)[from:]
-				for r := max(top, k); r < bottom; r++ {
-					row := q.Row(r)[from:]
-					tensor.Axpy(row, v, factors[k]*tensor.Dot(row, v))
-				}
+		})
+		pool.Product(images, normals, q)
+		pool.Wait()
+		for i := range normals.Rows {
+			// Each reflection sees q with the changes of those before it.
+			v, image := normals.Row(i), images.Row(i)
+			for earlier := range i {
+				tensor.Axpy(image, images.Row(earlier), tensor.Dot(v, normals.Row(earlier)))
 			}
+			tensor.Scale(image, image, -2/tensor.Dot(v, v))
+			changes.SetRow(i, image, 1)
 		}
-	})
-	return q
+		pool.Outer(tensor.All, q, normals, changes, true, nil)
+		pool.Wait()
+	}
+}
+
+// drawReflection sets v to the normal of a mirror, and returns a sign. Together
+// they take the first axis to a uniformly random direction.
+func drawReflection(v []float32, key sim.Key) (sign float32) {
+	rng := key.Rand()
+	for i := range v {
+		v[i] = float32(rng.NormFloat64())
+	}
+	sign = float32(math.Copysign(1, float64(v[0])))
+	v[0] += sign * float32(math.Sqrt(float64(tensor.Dot(v, v))))
+	return -sign
 }

@@ -25,8 +25,8 @@ func (d *Projection) declareSparse(p *sim.Projection, w Wiring) {
 // wire draws the synapses twice: to count those of each row, and to put them in
 // place. That needs no memory beyond the result, and each segment is one task.
 func (d *Projection) wire(p *sim.Projection, w Wiring) {
-	s, fanIn := p.Sparse, float64(w.Synapses)/float64(p.Target.Size)
-	s.Segments, s.Width, s.Weight = p.Target.Segments, p.Target.Width, d.weight(p, 0, fanIn)
+	s, weight := p.Sparse, d.scaler(p, float64(w.Synapses)/float64(p.Target.Size))
+	s.Segments, s.Width, s.Weight = p.Target.Segments, p.Target.Width, weight(0)
 	// next is by segment, then row, which keeps tasks off each other's cache lines.
 	next, weights := make([]int, s.Segments*s.Rows), p.Key("weights")
 	drawAll(p, w, func(segment, _ int, sources []int32) {
@@ -53,7 +53,7 @@ func (d *Projection) wire(p *sim.Projection, w Wiring) {
 			if given != nil {
 				s.Weights[synapse] = float32(given[i].Value)
 			} else if rng != nil {
-				s.Weights[synapse] = d.weight(p, d.draw(rng), fanIn)
+				s.Weights[synapse] = weight(d.draw(rng))
 			}
 		}
 	})

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/etasim/etasim/sim"
-	"github.com/etasim/etasim/sim/tensor"
 	"github.com/etasim/etasim/sim/units"
 )
 
@@ -87,32 +86,34 @@ func (w *Weights) draw(rng *rand.Rand) float64 {
 	return rng.NormFloat64()
 }
 
-// weight turns a draw into a weight within the bounds.
-func (w *Weights) weight(p *sim.Projection, draw, fanIn float64) float32 {
-	weight := w.Weight.Value + w.Deviation.Value*draw
+// scaler returns a function that turns a draw into a weight within the bounds.
+func (w *Weights) scaler(p *sim.Projection, fanIn float64) func(draw float64) float32 {
+	root := 1.0
 	if w.PerFanIn {
-		weight /= math.Sqrt(fanIn)
+		root = math.Sqrt(fanIn)
 	}
-	return min(max(float32(weight), p.Min), p.Max)
+	return func(draw float64) float32 {
+		return min(max(float32((w.Weight.Value+w.Deviation.Value*draw)/root), p.Min), p.Max)
+	}
 }
 
 // fill draws a matrix, each row from a key of its own.
 func (w *Weights) fill(p *sim.Projection) {
-	matrix, key, pool := &p.Weights, p.Key("weights"), p.Pool
-	var basis *tensor.Matrix
-	if w.Distribution == "orthogonal" {
-		basis = orthogonal(matrix.Rows, key, pool)
+	matrix, key, whole := &p.Weights, p.Key("weights"), w.Distribution == "orthogonal"
+	if whole {
+		orthogonal(matrix, key, p.Pool)
 	}
-	fanIn := float64(matrix.Rows)
-	pool.Split(matrix.Rows, 64*matrix.Cols, func(lo, hi int) {
+	weight, root := w.scaler(p, float64(matrix.Rows)), math.Sqrt(float64(matrix.Rows))
+	p.Pool.Split(matrix.Rows, 64*matrix.Cols, func(lo, hi int) {
 		row := make([]float32, matrix.Cols)
 		for pre := lo; pre < hi; pre++ {
 			rng := key.At(int64(pre)).Rand()
-			for post := range row {
-				if basis != nil {
-					row[post] = w.weight(p, float64(basis.At(pre, post))*math.Sqrt(fanIn), fanIn)
+			matrix.CopyRow(row, pre)
+			for post, drawn := range row {
+				if whole {
+					row[post] = weight(float64(drawn) * root)
 				} else {
-					row[post] = w.weight(p, w.draw(rng), fanIn)
+					row[post] = weight(w.draw(rng))
 				}
 			}
 			matrix.SetRow(pre, row, 1)
