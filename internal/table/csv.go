@@ -122,11 +122,15 @@ func (c *csvRows) number(column int) (float64, error) {
 	if cell == "" {
 		return math.NaN(), nil
 	}
-	value, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	i, plain := strings.IndexFunc(cell, func(r rune) bool { return r == '.' || r == ',' }), cell
+	if i >= 0 && cell[i] == ',' {
+		plain = cell[:i] + "." + cell[i+1:]
+	}
+	value, err := strconv.ParseFloat(plain, 64)
 	if err != nil {
 		return 0, fmt.Errorf("%q is not a plain number", cell)
 	}
-	if i, m := strings.IndexAny(cell, ".,"), &c.mark; i >= 0 {
+	if m := &c.mark; i >= 0 {
 		if m.first == "" {
 			m.mark, m.first = cell[i], fmt.Sprintf("%q in %s", cell, c.place())
 		}
