@@ -38,12 +38,12 @@ func simulate(rng *rand.Rand, noise float64, effects ...effect) *Results {
 
 func TestIntervalsCoverAtTheirStatedRate(t *testing.T) {
 	const runs = 2000
-	rng := rand.New(rand.NewPCG(1, 2))
 	for name, effects := range map[string][]effect{
 		"no effect": {{0, 1}, {0, 1}, {0, 1}, {0, 1}}, "one arm": {{-0.3, 0.9}},
 		"mixed": {{-0.3, 1}, {-0.05, 2}, {0, 1}, {0, Margin}},
 	} {
 		var missed, stated [2]float64
+		rng := rand.New(rand.NewPCG(1, 2)) // one for each case, as their order varies
 		falseClaims := 0.0
 		for range runs {
 			r, falseClaim := simulate(rng, 0.03, effects...), false
