@@ -30,9 +30,11 @@ var names = []string{"a", "b", "c", "d", "e"}
 
 // Each place's ramp starts at 10 + 5·place ms, and takes 20 ms to reach 2 - 0.3·place.
 func TestCascadesRecoverPlantedOrdersAndTimes(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
+	// A peak slope is the greatest of ten noisy ones, each with this standard error.
+	slopeError := 0.05 * math.Sqrt(2.0/2000) / 2
 	for want, places := range map[string][]float64{BottomUp: {0, 1, 2, 3, 4}, TopDown: {4, 3, 2, 1, 0}, Unordered: {1, 4, 2, 0, 3}} {
 		for sign, shape := range map[float64]func([]float64){1: Rise, -1: Fall} {
+			rng := rand.New(rand.NewPCG(1, 2)) // one for each case, as their order varies
 			timings, orders := Cascade("", names, planted(rng, func(layer, time float64) float64 {
 				place := places[int(layer)]
 				return sign * (2 - 0.3*place) * min(max((time-10-5*place)/20, 0), 1)
@@ -45,7 +47,11 @@ func TestCascadesRecoverPlantedOrdersAndTimes(t *testing.T) {
 			for _, got := range timings {
 				place := places[slices.Index(names, got.Layer)]
 				truth := map[string]float64{Onset: 11 + 5*place, HalfRise: 20 + 5*place, Amplitude: 2 - 0.3*place, PeakSlope: (2 - 0.3*place) / 20}[got.Measure]
-				if math.Abs(got.Mean/truth-1) > 0.05 || !(got.Low <= got.High) {
+				tolerance := 0.05 * truth
+				if got.Measure == PeakSlope {
+					tolerance = 4 * slopeError
+				}
+				if math.Abs(got.Mean-truth) > tolerance || !(got.Low <= got.High) {
 					t.Errorf("%s: %+v, want %g", want, got, truth)
 				}
 			}
