@@ -108,7 +108,9 @@ func (w *Weights) fill(p *sim.Projection) {
 		row := make([]float32, matrix.Cols)
 		for pre := lo; pre < hi; pre++ {
 			rng := key.At(int64(pre)).Rand()
-			matrix.CopyRow(row, pre)
+			if whole {
+				matrix.CopyRow(row, pre)
+			}
 			for post, drawn := range row {
 				if whole {
 					row[post] = weight(float64(drawn) * root)
