@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -62,8 +63,12 @@ func (b *bench) runTorch(data, args string) float64 {
 	return runPeer(b.torch, append([]string{"bench/peers/iff_torch.py", filepath.Join(b.dir, data)}, strings.Fields(args)...)...).Train
 }
 
+// runBrian2 takes the better of one thread and all, which depends on the network and the processor.
 func (b *bench) runBrian2(args string) float64 {
-	return runPeer(b.brian2, append([]string{"bench/peers/brian2_networks.py"}, strings.Fields(args)...)...).Run
+	on := func(threads int) float64 {
+		return runPeer(b.brian2, strings.Fields(fmt.Sprintln("bench/peers/brian2_networks.py", args, threads))...).Run
+	}
+	return min(on(1), on(runtime.GOMAXPROCS(0)))
 }
 
 // stopped is the exit status of a run that reached its time limit.
