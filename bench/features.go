@@ -132,7 +132,7 @@ func (b *bench) feature(f feature) {
 		}
 	}
 	apiCell := "–"
-	if f.part.api != nil && !f.part.private {
+	if f.part.api != nil {
 		apiCell = milliseconds(api)
 	}
 	printRow(f.name, f.usual, milliseconds(cli), apiCell, fmt.Sprintf("%.1f", cli[2]/cli[1]), done.share(cli[2]), beside)

@@ -5,8 +5,6 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/etasim/etasim/internal/analysis"
-	"github.com/etasim/etasim/internal/rundir"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim/tensor"
 )
@@ -15,15 +13,13 @@ import (
 type part struct {
 	cli func(b *bench, j job, flags ...string) (seconds float64)
 	api func(b *bench, j job) (seconds float64, w work) // nil if there is no such measure
-	// private is set if users cannot call what api does. It then only counts the work.
-	private bool
 }
 
 var (
-	training   = part{cli: reported(func(s rundir.Summary) float64 { return s.TrainSeconds }), api: stepping(experiment.Training)}
-	testing    = part{cli: reported(func(s rundir.Summary) float64 { return s.TestSeconds }), api: stepping(experiment.Testing)}
-	simulating = part{cli: reported(func(s rundir.Summary) float64 { return s.RunSeconds }), api: stepping(experiment.Simulating)}
-	analysing  = part{cli: reported(func(s rundir.Summary) float64 { return s.AnalysisSeconds }), api: analyse, private: true}
+	training   = part{cli: reported(func(s summary) float64 { return s.TrainSeconds }), api: stepping(experiment.Training)}
+	testing    = part{cli: reported(func(s summary) float64 { return s.TestSeconds }), api: stepping(experiment.Testing)}
+	simulating = part{cli: reported(func(s summary) float64 { return s.RunSeconds }), api: stepping(experiment.Simulating)}
+	analysing  = part{cli: reported(func(s summary) float64 { return s.AnalysisSeconds })}
 
 	// starting reads the data, draws the weights and wires the synapses.
 	starting = part{
@@ -63,7 +59,7 @@ var (
 	}
 )
 
-func reported(field func(rundir.Summary) float64) func(*bench, job, ...string) float64 {
+func reported(field func(summary) float64) func(*bench, job, ...string) float64 {
 	return func(b *bench, j job, flags ...string) float64 { return field(b.run(j, flags...)) }
 }
 
@@ -87,13 +83,6 @@ func startUp(b *bench, j job) (float64, work) {
 	w := copying(x.Bytes())
 	w.Flops = x.Network.Pool.Multiplied.Flops
 	return seconds, w
-}
-
-func analyse(b *bench, j job) (float64, work) {
-	x := b.start(j)
-	defer x.Network.Pool.Close()
-	x.Network.Pool.Multiplied = tensor.Work{}
-	return timed(func() { must(analysis.Analyse(x)) }), workOf(x)
 }
 
 func (b *bench) plan(j job) *experiment.Experiment {

@@ -10,8 +10,6 @@ import (
 	"runtime"
 	"strings"
 	"time"
-
-	"github.com/etasim/etasim/internal/rundir"
 )
 
 // A job is a preset or file and its settings, apart by spaces. DIR stands for the benchmark's folder.
@@ -40,12 +38,21 @@ func (b *bench) call(args ...string) float64 {
 
 func (b *bench) out() string { return filepath.Join(b.dir, "run") }
 
+// summary holds the times in a run's summary.json.
+type summary struct {
+	BuildSeconds    float64 `json:"build_seconds"`
+	TrainSeconds    float64 `json:"train_seconds"`
+	TestSeconds     float64 `json:"test_seconds"`
+	RunSeconds      float64 `json:"run_seconds"`
+	AnalysisSeconds float64 `json:"analysis_seconds"`
+}
+
 // run runs a job into an empty b.out, and returns its summary.
-func (b *bench) run(j job, flags ...string) (summary rundir.Summary) {
+func (b *bench) run(j job, flags ...string) (s summary) {
 	check(os.RemoveAll(b.out()))
 	b.etasim("run", j, append(flags, "--out", b.out())...)
-	check(json.Unmarshal(must(os.ReadFile(filepath.Join(b.out(), rundir.SummaryFile))), &summary))
-	return summary
+	check(json.Unmarshal(must(os.ReadFile(filepath.Join(b.out(), "summary.json"))), &s))
+	return s
 }
 
 // peerResult is what a peer's script prints.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etasim/etasim/internal/metrics"
-	"github.com/etasim/etasim/internal/runner"
+	"github.com/etasim/etasim/cmd/internal/metrics"
+	"github.com/etasim/etasim/cmd/internal/runner"
 	"github.com/etasim/etasim/sim/tensor"
 )
 

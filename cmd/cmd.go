@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etasim/etasim/internal/runner"
+	"github.com/etasim/etasim/cmd/internal/runner"
 )
 
 // The exit statuses.

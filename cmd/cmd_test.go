@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/etasim/etasim/cmd"
-	"github.com/etasim/etasim/internal/rundir"
+	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/internal/testkit"
 	"github.com/etasim/etasim/networks/presets"
 )

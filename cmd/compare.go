@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etasim/etasim/internal/cortex"
-	"github.com/etasim/etasim/internal/report"
-	"github.com/etasim/etasim/internal/rundir"
+	"github.com/etasim/etasim/cmd/internal/cortex"
+	"github.com/etasim/etasim/cmd/internal/report"
+	"github.com/etasim/etasim/cmd/internal/rundir"
 )
 
 type compareFlags struct {

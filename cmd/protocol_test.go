@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/etasim/etasim/cmd/internal/verdict"
 	"github.com/etasim/etasim/internal/testkit"
-	"github.com/etasim/etasim/internal/verdict"
 )
 
 var shortPrediction1 = []string{"network.layers=[32, 32]", "data.train_limit=6000", "data.test_limit=200", "protocol.seeds=2", "protocol.probes=2", "stage.exposure.epochs=1"}

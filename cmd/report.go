@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etasim/etasim/internal/report"
-	"github.com/etasim/etasim/internal/rundir"
+	"github.com/etasim/etasim/cmd/internal/report"
+	"github.com/etasim/etasim/cmd/internal/rundir"
 )
 
 func reportCommand() *cobra.Command {

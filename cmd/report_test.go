@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etasim/etasim/internal/rundir"
+	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/internal/testkit"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etasim/etasim/internal/rundir"
-	"github.com/etasim/etasim/internal/runner"
-	"github.com/etasim/etasim/internal/sweep"
+	"github.com/etasim/etasim/cmd/internal/rundir"
+	"github.com/etasim/etasim/cmd/internal/runner"
+	"github.com/etasim/etasim/cmd/internal/sweep"
 	"github.com/etasim/etasim/networks/experiment"
 )
 
