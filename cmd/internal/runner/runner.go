@@ -127,10 +127,13 @@ func (r *Run) Close() {
 // [ErrStopped], with the run saved.
 func (r *Run) Carry(ctx context.Context) (*rundir.Summary, error) {
 	err := r.carry(ctx)
-	summary := r.summary(rundir.Done)
-	if errors.Is(err, ErrStopped) {
+	var summary *rundir.Summary
+	switch {
+	case err == nil:
+		summary = r.summary(rundir.Done)
+	case errors.Is(err, ErrStopped):
 		summary = r.summary(rundir.Stopped)
-	} else if err != nil {
+	default:
 		summary = r.summary(rundir.Failed)
 		summary.Error = err.Error()
 	}
