@@ -40,7 +40,10 @@ func Execute(args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), resumeCommand(), testCommand(), reportCommand(), compareCommand(), sweepCommand(), checkCommand(), showCommand(), listCommand())
+	root.AddCommand(
+		runCommand(), resumeCommand(), testCommand(), reportCommand(), compareCommand(),
+		sweepCommand(), checkCommand(), showCommand(), listCommand(), noticesCommand(),
+	)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)

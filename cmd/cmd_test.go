@@ -166,3 +166,9 @@ func TestAMistypedLabelIsPointedOut(t *testing.T) {
 	_, summary := run(t, "mnist", "data.kind=csv", "data.path="+table, "network.layers=[8]", "analysis.enabled=false")
 	contains(t, strings.Join(summary.Warnings, "\n"), `["oak."]`, "mistyped")
 }
+
+// .ci/run checks that the notices are those of the present build.
+func TestNoticesCoverCodeFontsAndData(t *testing.T) {
+	stdout, _ := etasim(t, 0, "notices")
+	contains(t, stdout, "The FreeType Project LICENSE", "SIL OPEN FONT LICENSE", "github.com/ajstarks/svgo", "Yann LeCun", "Go's runtime")
+}

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Write creates or replaces a file, whole or not at all.
@@ -17,6 +19,14 @@ func (f *Folder) Write(name string, write func(io.Writer) error) error {
 		return err
 	}
 	return file.commit(write(file))
+}
+
+// WriteText creates or replaces a file with the given text.
+func (f *Folder) WriteText(name, text string) error {
+	return f.Write(name, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
 }
 
 // atomicFile is written under another name, and takes its own when it is whole.
@@ -30,16 +40,22 @@ type atomicFile struct {
 
 func createAtomic(path string) (*atomicFile, error) {
 	// Readers of a folder of Parquet files skip names that start with a dot.
-	file, err := os.Create(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".partial"))
-	return &atomicFile{Writer: bufio.NewWriterSize(file, 1<<16), file: file, path: path}, err
+	partial := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".partial")
+	file, err := os.Create(partial)
+	if err != nil {
+		return nil, err
+	}
+	return &atomicFile{Writer: bufio.NewWriterSize(file, 1<<16), file: file, path: path}, nil
 }
 
-// commit gives the file its name, or discards it if writing it failed.
+// commit gives the file its name. If err says that writing it has failed, it
+// discards the file instead.
 func (a *atomicFile) commit(err error) error {
 	if err == nil {
 		err = a.Flush()
 	}
-	if err = errors.Join(err, a.file.Sync(), a.file.Close()); err == nil {
+	err = errors.Join(err, a.file.Sync(), a.file.Close())
+	if err == nil {
 		err = a.rename()
 	}
 	if err != nil {
@@ -49,13 +65,16 @@ func (a *atomicFile) commit(err error) error {
 	return nil
 }
 
+// rename uses robustio because Windows refuses to replace a file that a reader
+// has open. That package tries again for two seconds.
 func (a *atomicFile) rename() error {
 	if a.previous != "" {
-		if err := os.Rename(a.path, a.previous); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := robustio.Rename(a.path, a.previous)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	if err := os.Rename(a.file.Name(), a.path); err != nil {
+	if err := robustio.Rename(a.file.Name(), a.path); err != nil {
 		return err
 	}
 	// Not every system can sync a folder. Where it can, the name outlasts a power cut.

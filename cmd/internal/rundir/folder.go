@@ -4,7 +4,6 @@ package rundir
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,18 +23,18 @@ const (
 	PreviousFile   = "checkpoint.previous"
 	ReportFile     = "report.html"
 	FiguresDir     = "figures"
-	lockFile       = ".lock"
 )
 
 var (
-	ours   = regexp.MustCompile(`(?i)^(experiment\.toml|summary\.json|weights\.npz|progress\.csv|sweep\.toml|results\.csv|report\.html|figures|checkpoint(\..*)?|.*\.parquet|.*\.parts)$`)
-	unsafe = regexp.MustCompile(`[^\pL\pN_-]+`)
+	// ownFile matches every name that a run or a sweep may write.
+	ownFile = regexp.MustCompile(`(?i)^(experiment\.toml|summary\.json|weights\.npz|progress\.csv|sweep\.toml|results\.csv|report\.html|figures|checkpoint(\..*)?|.*\.parquet|.*\.parts)$`)
+	// unsafeInName matches what the name of a folder should not have.
+	unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+	// figureFile matches the path by which a report names one of its figures.
+	figureFile = regexp.MustCompile(FiguresDir + `/[\pL\pN_-]+\.svg`)
 )
 
-// ErrHeld refuses a folder that is in use.
-var ErrHeld = errors.New("held by another etasim process")
-
-// Folder is a run folder. One from Create or Open is held until it is closed.
+// Folder is a run folder. One from Create, Open or Await is held until it is closed.
 type Folder struct {
 	Path string
 	lock *flock.Flock
@@ -48,7 +47,7 @@ func Vacant(path string) error {
 		return nil
 	}
 	for _, entry := range entries {
-		if ours.MatchString(entry.Name()) {
+		if ownFile.MatchString(entry.Name()) {
 			return fmt.Errorf("%s already holds %s; a run never overwrites, so choose another --out, or resume that one", path, entry.Name())
 		}
 	}
@@ -57,20 +56,18 @@ func Vacant(path string) error {
 
 // Create claims a folder by writing the experiment to it. Without a path, it
 // takes the first free runs/NAME-N.
-func Create(path, name, experiment string) (f *Folder, err error) {
-	if path == "" {
-		path, err = fresh(name)
-	}
-	if err = errors.Join(err, Vacant(path)); err != nil {
+func Create(path, name, experiment string) (*Folder, error) {
+	path, err := makeFolder(path, name)
+	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(path, 0o777); err != nil {
+	f, err := hold(path)
+	if err != nil {
 		return nil, err
 	}
-	if f, err = hold(path); err != nil {
-		return nil, err
-	}
-	if err = Vacant(path); err == nil { // again, now that no other run can come between
+	// Another run may have come and gone before the lock was taken.
+	err = Vacant(path)
+	if err == nil {
 		err = f.WriteText(ExperimentFile, experiment)
 	}
 	if err != nil {
@@ -80,67 +77,75 @@ func Create(path, name, experiment string) (f *Folder, err error) {
 	return f, nil
 }
 
+func makeFolder(path, name string) (string, error) {
+	if path != "" {
+		if err := Vacant(path); err != nil {
+			return "", err
+		}
+		return path, os.MkdirAll(path, 0o777)
+	}
+	if err := os.MkdirAll("runs", 0o777); err != nil {
+		return "", err
+	}
+	for n := 1; ; n++ {
+		path = Named(name, strconv.Itoa(n))
+		err := os.Mkdir(path, 0o777)
+		if !errors.Is(err, fs.ErrExist) {
+			return path, err
+		}
+	}
+}
+
+// Named returns the path runs/NAME-SUFFIX, with whatever a name must not have replaced.
+func Named(name, suffix string) string {
+	const longest = 50
+	stem := []rune(unsafeInName.ReplaceAllString(name, "_"))
+	stem = stem[:min(len(stem), longest)]
+	return filepath.Join("runs", string(stem)+"-"+suffix)
+}
+
 // Open holds the folder of an earlier run.
 func Open(path string) (*Folder, error) {
 	f := &Folder{Path: path}
 	if _, err := os.Stat(f.File(ExperimentFile)); err != nil {
 		return nil, fmt.Errorf("%s is not a run folder: %w", path, err)
 	}
-	if _, err := f.ReadSummary(); errors.As(err, new(NewerFormatError)) {
+	_, err := f.ReadSummary()
+	if errors.As(err, new(NewerFormatError)) {
 		return nil, err
 	}
 	return hold(path)
 }
 
-// hold takes a lock that the system releases if the process dies.
-func hold(path string) (*Folder, error) {
-	f := &Folder{Path: path, lock: newLock(path)}
-	if held, err := f.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", path, err)
-	} else if !held {
-		return nil, fmt.Errorf("%s is %w", path, ErrHeld)
-	}
-	return f, nil
-}
-
-// Await holds a folder, as soon as no other process does.
-func Await(path string) (*Folder, error) {
-	f := &Folder{Path: path, lock: newLock(path)}
-	return f, f.lock.Lock()
-}
-
-func newLock(path string) *flock.Flock {
-	return flock.New(filepath.Join(path, lockFile), flock.SetPermissions(0o666))
-}
-
-// Close releases the folder.
-func (f *Folder) Close() { f.lock.Close() }
-
-// WriteText creates or replaces a file.
-func (f *Folder) WriteText(name, text string) error {
-	return f.Write(name, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
-}
-
-// Named returns the path runs/NAME-SUFFIX, with whatever a name must not have replaced.
-func Named(name, suffix string) string {
-	stem := []rune(unsafe.ReplaceAllString(name, "_"))
-	return filepath.Join("runs", string(stem[:min(len(stem), 50)])+"-"+suffix)
-}
-
-func fresh(name string) (string, error) {
-	if err := os.MkdirAll("runs", 0o777); err != nil {
-		return "", err
-	}
-	for n := 1; ; n++ {
-		path := Named(name, strconv.Itoa(n))
-		if err := os.Mkdir(path, 0o777); !errors.Is(err, fs.ErrExist) {
-			return path, err
-		}
-	}
-}
-
 // File returns the path of a file in the folder.
 func (f *Folder) File(name string) string { return filepath.Join(f.Path, name) }
+
+// Has reports whether the folder has a file.
+func (f *Folder) Has(name string) bool {
+	_, err := os.Stat(f.File(name))
+	return err == nil
+}
+
+// Remove removes those of the files that exist.
+func (f *Folder) Remove(names ...string) error {
+	for _, name := range names {
+		err := os.Remove(f.File(name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// RemoveReport removes the report and its figures. Other files among the figures stay.
+func (f *Folder) RemoveReport() error {
+	page, err := os.ReadFile(f.File(ReportFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	figures := figureFile.FindAllString(string(page), -1)
+	return f.Remove(append(figures, ReportFile)...)
+}

@@ -4,7 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
+
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/etasim/etasim/cmd/internal/verdict"
 )
@@ -30,6 +31,8 @@ type Summary struct {
 	Seed    int64  `json:"seed"`
 	Kernel  string `json:"kernel"`
 	Workers int    `json:"workers"`
+	// ExperimentSHA256 is the hash of experiment.toml as the run wrote it.
+	ExperimentSHA256 string `json:"experiment_sha256,omitempty"`
 
 	BuildSeconds float64 `json:"build_seconds"`
 	*Training
@@ -81,14 +84,16 @@ func (f *Folder) WriteSummary(s *Summary) error {
 
 // ReadSummary reads summary.json.
 func (f *Folder) ReadSummary() (*Summary, error) {
-	text, err := os.ReadFile(f.File(SummaryFile))
+	text, err := robustio.ReadFile(f.File(SummaryFile))
 	if err != nil {
 		return nil, err
 	}
 	s := new(Summary)
-	if err = json.Unmarshal(text, s); s.Format > Format {
+	err = json.Unmarshal(text, s)
+	if s.Format > Format {
 		return nil, NewerFormatError{f.File(SummaryFile), s.Format}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.File(SummaryFile), err)
 	}
 	return s, nil
