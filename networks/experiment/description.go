@@ -2,8 +2,8 @@
 // calls, and what a Go program calls to do the same.
 //
 // [Load] reads a [Description] from TOML, or a program fills one in. [New]
-// checks it and plans the run without allocating it. A [Trainer] and a [Tester]
-// then advance one batch at a time.
+// checks it and plans the run without allocating it. The experiment's [Task]
+// then advances one step at a time.
 package experiment
 
 import (
@@ -69,12 +69,14 @@ type Trial struct {
 }
 
 // SetDefaults sets what a table may leave out.
-func (t *Trial) SetDefaults() { t.PresentationDamping, t.Negatives = 1, "uniform" }
+func (t *Trial) SetDefaults() { *t = Trial{PresentationDamping: 1, Negatives: "uniform"} }
 
 // Validate checks the keys against one another.
 func (t *Trial) Validate() error {
-	if window := t.readout(); window[0] >= window[1] || window[1] > (t.Processing+t.Gap)*(1+1e-12) {
-		return sim.Refuse("readout", "want a start and a later end, at most %v after the label's onset", t.Processing+t.Gap)
+	window := t.readout()
+	latest := t.Processing + t.Gap
+	if window[0] >= window[1] || window[1] > latest*(1+1e-12) {
+		return sim.Refuse("readout", "want a start and a later end, at most %v after the label's onset", latest)
 	}
 	return nil
 }
@@ -103,26 +105,10 @@ type Train struct {
 }
 
 // SetDefaults sets what a table may leave out.
-func (t *Train) SetDefaults() { t.Epochs, t.Batch, t.ValidateEvery = 1, 100, 1 }
+func (t *Train) SetDefaults() { *t = Train{Epochs: 1, Batch: 100, ValidateEvery: 1} }
 
 // TOML returns the description with every default written out.
 func (d *Description) TOML() string { return schema.Encode(d) }
 
 // Keys yields every dotted key with its value, as TOML has them.
 func (d *Description) Keys() iter.Seq2[string, string] { return schema.Flatten(d) }
-
-func (d *Description) timing() sim.Timing {
-	t := sim.Timing{Dt: d.Dt}
-	if d.Duration != nil {
-		t.Offset, t.Length = t.Ticks(*d.Duration), t.Ticks(*d.Duration)
-		return t
-	}
-	t.Labelled = true
-	for _, name := range d.stageNames() {
-		t.Resets, t.Continues = t.Resets || d.stage(name).Reset, t.Continues || !d.stage(name).Reset
-	}
-	t.Cue = t.Ticks(d.Trial.Presentation)
-	t.Offset = t.Cue + t.Ticks(d.Trial.Processing)
-	t.Length = t.Offset + t.Ticks(d.Trial.Gap)
-	return t
-}

@@ -9,8 +9,10 @@ import (
 // anew for each stimulus (Srivastava et al. 2014). The trials of one stimulus
 // lose the same neurons, so they still differ only by their label.
 func dropOut(c *sim.Component, layer *sim.Population, share float64) {
-	mask, spared, key := new(tensor.Matrix), tensor.NewBernoulli(1-share), c.Key("mask")
-	var lists []int32
+	mask := new(tensor.Matrix)
+	spared := tensor.NewBernoulli(1 - share)
+	key := c.Key("mask")
+	var lists []int32 // the sampler also lists the neurons that it spares
 	c.Matrix("mask", mask, layer.Size, sim.OneTrial)
 	sim.Slice(c, "spared", &lists, c.MaxRows*layer.Size, sim.Unsaved)
 	layer.Mask = mask

@@ -14,32 +14,35 @@ import (
 // given classes, which ascend.
 type negatives func(wrong, truth, classes []int)
 
-func newNegatives(kind string, c *sim.Component, s *subject, train data.Split) (negatives, error) {
+func newNegatives(kind string, c *sim.Component, p *presenter, train data.Split) (negatives, error) {
 	key := c.Key("draw")
 	switch {
 	case kind == "hard":
-		return newGuess(c, s.Readout[:min(2, len(s.Readout))], s.label.Size).draw, nil
+		return newGuess(c, p.Readout[:min(2, len(p.Readout))], p.label.Size).draw, nil
 	case kind == "given" && !train.HasNegatives():
 		return nil, errors.New(`is "given", but the data has no y_negative`)
 	case kind == "given":
 		return func(wrong, _, _ []int) {
 			for i := range wrong {
-				wrong[i] = s.split.Negative(s.stimuli[i])
+				wrong[i] = p.split.Negative(p.stimuli[i])
 			}
 		}, nil
 	}
 	return func(wrong, truth, classes []int) {
 		for i := range wrong {
 			own, _ := slices.BinarySearch(classes, truth[i])
-			wrong[i] = classes[(own+1+c.Moment(key).At(int64(i)).Below(len(classes)-1))%len(classes)]
+			ahead := 1 + c.Moment(key).At(int64(i)).Below(len(classes)-1)
+			wrong[i] = classes[(own+ahead)%len(classes)]
 		}
 	}, nil
 }
 
 // The guess learns by RMSProp, and is sharpened before a label is drawn from it.
 const (
-	guessRate, guessEpsilon, guessGain = 1e-3, 1e-6, 0.01
-	guessTemperature                   = 0.6
+	guessRate        = 1e-3
+	guessEpsilon     = 1e-6
+	guessGain        = 0.01
+	guessTemperature = 0.6
 )
 
 // guess is a softmax regression from the normalised activity of the lowest
@@ -54,12 +57,15 @@ type guess struct {
 	weights, slope   tensor.Panels
 	meanSquare       []float32
 
+	// The batch under way.
 	wrong, truth, classes []int
+	// These are bound once, so that a step does not allocate.
 	gather, judge, update func(lo, hi int)
 }
 
 func newGuess(c *sim.Component, layers []*sim.Population, classes int) *guess {
-	g, features := &guess{Component: c, key: c.Key("draw"), layers: layers}, 0
+	g := &guess{Component: c, key: c.Key("draw"), layers: layers}
+	features := 0
 	for _, layer := range layers {
 		features += layer.Size
 	}
@@ -69,7 +75,8 @@ func newGuess(c *sim.Component, layers []*sim.Population, classes int) *guess {
 	c.Panels("slope", &g.slope, features, classes, sim.Unsaved)
 	c.Panels("weights", &g.weights, features, classes, sim.WholeRun)
 	sim.Slice(c, "mean square", &g.meanSquare, tensor.PanelsLen(features, classes), sim.WholeRun)
-	g.gather, g.judge = g.gatherRows, g.judgeRows
+	g.gather = g.gatherRows
+	g.judge = g.judgeRows
 	g.update = func(lo, hi int) {
 		tensor.RMSProp(g.weights.Data[lo:hi], g.slope.Data[lo:], g.meanSquare[lo:], guessRate, guessEpsilon, guessGain)
 	}
@@ -77,7 +84,10 @@ func newGuess(c *sim.Component, layers []*sim.Population, classes int) *guess {
 }
 
 func (g *guess) draw(wrong, truth, classes []int) {
-	g.wrong, g.truth, g.classes, g.features.Rows = wrong, truth, classes, len(truth)
+	g.wrong = wrong
+	g.truth = truth
+	g.classes = classes
+	g.features.Rows = len(truth)
 	g.Pool.Split(len(truth), g.features.Cols, g.gather)
 	g.Pool.Product(&g.logits, &g.features, &g.weights)
 	g.Pool.Wait()
@@ -99,7 +109,8 @@ func (g *guess) gatherRows(lo, hi int) {
 // judgeRows draws each wrong label, and notes the guess' own error.
 func (g *guess) judgeRows(lo, hi int) {
 	for row := lo; row < hi; row++ {
-		logits, truth := g.logits.Row(row), g.truth[row]
+		logits := g.logits.Row(row)
+		truth := g.truth[row]
 		g.wrong[row] = drawOther(logits, g.classes, truth, g.Moment(g.key).At(int64(row)).Uniform())
 		tensor.Softmax(logits)
 		logits[truth]--
@@ -124,8 +135,13 @@ func drawOther(logits []float32, classes []int, excluded int, uniform float64) (
 	}
 	left := uniform * total
 	for _, class := range classes {
-		if class != excluded && !(left < 0) {
-			drawn, left = class, left-odds(class)
+		if class == excluded {
+			continue
+		}
+		drawn = class
+		left -= odds(class)
+		if left < 0 {
+			break
 		}
 	}
 	return drawn

@@ -10,11 +10,14 @@ type order struct {
 	rows    []int
 }
 
+// of returns the order of n rows in an epoch, by the inside-out form of the
+// Fisher-Yates shuffle. It is valid until the next call.
 func (o *order) of(epoch int64, n int) []int {
+	if len(o.rows) == n && o.epoch == epoch {
+		return o.rows
+	}
 	if len(o.rows) != n {
 		o.rows = make([]int, n)
-	} else if o.epoch == epoch {
-		return o.rows
 	}
 	o.epoch = epoch
 	key := o.key.At(epoch)

@@ -1,73 +1,26 @@
 package experiment
 
 import (
+	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/sim"
+	"github.com/etasim/etasim/sim/tensor"
 )
 
-// MaxBranches limits the product of a protocol's seeds and arms.
-const MaxBranches = 100_000
-
-// Protocol is the [protocol] table. For each seed a trunk is trained up to the
-// fork. Every arm then starts from that state, and sees the same stimuli with
-// the same labels in the same order.
-type Protocol struct {
-	// The number of replicates, with seeds from the experiment's on.
-	Seeds int `toml:"seeds" range:"[1,10000]"`
-	// The stage at whose start the arms fork, and at whose end they are
-	// compared. Default: the first.
-	Fork string `toml:"fork" names:"stage" is:"optional"`
-	// How often each stage from the fork on is probed, at equal distances.
-	Probes int `toml:"probes" range:"[1,1000]"`
-	// The rows on which it is probed. Tune on the validation rows.
-	Split string `toml:"split" choices:"test validation"`
-	// The arm that the others are compared with. Default: none, and no verdicts.
-	Reference string `toml:"reference" names:"arm" is:"optional"`
-	// Settings, as KEY=VALUE, that hold in every arm but not in the trunk.
-	Set []string `toml:"set" is:"one-or-many"`
-}
-
-// SetDefaults sets what a table may leave out.
-func (p *Protocol) SetDefaults() { p.Seeds, p.Probes, p.Split = 5, 1, "test" }
-
-// Arm is an [arm.NAME] table: one condition of a protocol.
-type Arm struct {
-	// The [disruption.NAME] tables that apply, in order. Default: none.
-	Disruptions []string `toml:"disruptions" names:"disruption" is:"one-or-many"`
-	// Settings, as KEY=VALUE, that hold in this arm.
-	Set []string `toml:"set" is:"one-or-many"`
-	// Marks an arm whose outcome is known beforehand.
-	Control bool `toml:"control"`
-	// A key to set to each of the doses in turn. The arm then yields a
-	// dose-response curve instead of a verdict.
-	Vary string `toml:"vary"`
-	// The values of that key.
-	Doses []Dose `toml:"doses"`
-}
-
-// Dose is a number, or a quantity with its unit.
-type Dose string
-
-// UnmarshalText takes any text, which the varied key then checks.
-func (d *Dose) UnmarshalText(text []byte) error {
-	*d = Dose(text)
-	return nil
-}
-
-// Validate checks the keys against one another.
-func (a *Arm) Validate() error {
-	if (a.Vary == "") != (len(a.Doses) == 0) {
-		return sim.Refuse("doses", "and vary go together")
-	}
-	if len(slices.Compact(slices.Sorted(slices.Values(a.Doses)))) < len(a.Doses) || slices.Contains(a.Doses, "") {
-		return sim.Refuse("doses", "has one twice, or an empty one")
-	}
-	return nil
+// protocol is the task that compares arms. It runs nothing itself: its parts
+// are a trunk for each seed, and a branch for each seed and condition.
+type protocol struct {
+	// The labelled task without arms. It is never started, and serves to describe
+	// the protocol and to build the parts.
+	*labelled
+	fork       int // the index of the stage at which the arms fork
+	conditions []*Condition
 }
 
 // Condition is an arm, or one dose of an arm.
@@ -75,104 +28,119 @@ type Condition struct {
 	Arm  string
 	Dose Dose
 	// Trials is the number of stimuli that it trains on after the fork.
-	Trials      int64
+	Trials int64
+
 	description *Description
+	bytes       int64
 }
 
 // Description returns the experiment as it is in this condition.
 func (c *Condition) Description() *Description { return c.description }
 
-// validateProtocol checks the tables that have to do with arms.
-func (d *Description) validateProtocol(problems *sim.Problems) {
-	if (d.Protocol == nil) != (len(d.Arm) == 0) {
-		problems.Add("protocol", "and [arm.NAME] tables go together")
-	}
-	if d.Protocol == nil || d.Train == nil || d.Trial == nil {
-		return
-	}
-	conditions := 0
-	for name, arm := range d.Arm {
-		if conditions += max(1, len(arm.Doses)); !fileName.MatchString(name) {
-			problems.Add(schema.Key("arm", name), "names files, so use letters, digits, _ and -")
-		}
-	}
-	switch p := d.Protocol; {
-	case conditions*p.Seeds > MaxBranches:
-		problems.Add("protocol.seeds", "%d seeds of %d arms and doses are over the limit of %d", p.Seeds, conditions, MaxBranches)
-	case p.Fork != "" && !slices.Contains(d.stageNames(), p.Fork):
-		problems.Add("protocol.fork", "%q is not among train.stages", p.Fork)
-	case p.Reference != "" && d.Arm[p.Reference].Vary != "":
-		problems.Add("protocol.reference", "%q has doses", p.Reference)
-	case d.Trial.Negatives == "hard":
-		problems.Add("trial.negatives", `"hard" depends on the network, so arms would see different labels; use "uniform"`)
-	case d.Disruptions != nil:
-		problems.Add("disruptions", "belongs in each [arm.NAME] table")
-	}
-}
-
-// planArms builds every condition once, to find its mistakes.
-func (x *Experiment) planArms() error {
+// newProtocol builds every condition once, to find its mistakes.
+func newProtocol(x *Experiment) (*protocol, error) {
 	d := x.Description
-	if d.Protocol.Split == "validation" && x.Data.Validation.Len() == 0 {
-		return sim.Refuse("protocol.split", "is \"validation\", but data.validation holds out no rows")
+	set, err := x.openData()
+	if err != nil {
+		return nil, err
 	}
-	if x.Trainer.stages[x.fork()].batches() == 0 {
-		return sim.Refuse("protocol.fork", "the stage at the fork has no batches")
+	c := course{heldOut: set.Test, recordsProbes: d.Protocol.RecordProbes == "all"}
+	if d.Protocol.Split == "validation" {
+		c.heldOut = set.Validation
 	}
+	if c.heldOut.Len() == 0 {
+		return nil, sim.Refuse("protocol.split", "is \"validation\", but data.validation holds out no rows")
+	}
+	base, err := buildLabelled(x, set, c)
+	if err != nil {
+		return nil, err
+	}
+	p := &protocol{labelled: base, fork: max(0, slices.Index(d.stageNames(), d.Protocol.Fork))}
+	if p.trainer.stages[p.fork].batches() == 0 {
+		return nil, sim.Refuse("protocol.fork", "the stage at the fork has no batches")
+	}
+
 	var problems sim.Problems
 	for _, name := range networks.Names(d.Arm) {
 		doses := d.Arm[name].Doses
-		for i := range max(1, len(doses)) {
-			c := &Condition{Arm: name, Dose: append(slices.Clip(doses), "")[i]}
-			if err := x.planCondition(c); err != nil {
-				problems.Add(schema.Key("arm", name), "%s", strings.ReplaceAll(err.Error(), "\n", "; "))
-			}
-			x.Conditions = append(x.Conditions, c)
+		if len(doses) == 0 {
+			doses = []Dose{""}
+		}
+		for _, dose := range doses {
+			condition := &Condition{Arm: name, Dose: dose}
+			blameArm(&problems, name, p.planCondition(condition))
+			p.conditions = append(p.conditions, condition)
 		}
 	}
-	return problems.Err()
+	x.Conditions = p.conditions
+	return p, problems.Err()
 }
 
-func (x *Experiment) planCondition(c *Condition) (err error) {
-	arm := x.Description.Arm[c.Arm]
-	settings := slices.Concat(x.Description.Protocol.Set, arm.Set)
+// blameArm notes an error, if any, as one problem of an arm's table.
+func blameArm(problems *sim.Problems, arm string, err error) {
+	if err != nil {
+		problems.Add(schema.Key("arm", arm), "%s", strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+}
+
+// sharedKeys must be the same in all arms.
+var sharedKeys = []string{
+	"seed", "data", "train", "stage", "protocol", "arm", "disruptions",
+	"trial.negatives", "network.layers", "network.weights",
+}
+
+// settings returns those that make a condition of the protocol's experiment.
+func (p *protocol) settings(c *Condition) []string {
+	d := p.x.Description
+	arm := d.Arm[c.Arm]
+	settings := slices.Concat(d.Protocol.Set, arm.Set)
 	if c.Dose != "" {
 		settings = append(settings, arm.Vary+"="+string(c.Dose))
 	}
+	return settings
+}
+
+func (p *protocol) planCondition(c *Condition) error {
+	d := p.x.Description
+	settings := p.settings(c)
 	for _, setting := range settings {
-		key, _, _ := strings.Cut(setting, "=")
-		for _, fixed := range []string{"seed", "data", "train", "stage", "protocol", "arm", "disruptions", "trial.negatives", "network.layers", "network.weights"} {
-			if strings.HasPrefix(strings.ToLower(schema.Key(schema.SplitKey(key)...))+".", fixed+".") {
-				return fmt.Errorf("cannot set %s, which all arms share", fixed)
+		for _, shared := range sharedKeys {
+			if isWithin(settingKey(setting), shared) {
+				return fmt.Errorf("cannot set %s, which all arms share", shared)
 			}
 		}
 	}
-	if c.description, err = x.Description.With(settings...); err != nil {
-		return err
-	}
-	c.description.Disruptions = append([]string{}, arm.Disruptions...)
-	branch, err := x.Branch(x.Description.Seed, c)
+	var err error
+	c.description, err = d.With(settings...)
 	if err != nil {
 		return err
 	}
-	for _, s := range branch.Trainer.stages[x.fork():] {
+	c.description.Disruptions = append([]string{}, d.Arm[c.Arm].Disruptions...)
+
+	branch, err := p.branch(d.Seed, c)
+	if err != nil {
+		return err
+	}
+	for _, s := range branch.trainer.stages[p.fork:] {
 		c.Trials += s.trials(s.batches())
 	}
-	x.branchBytes = max(x.branchBytes, branch.Bytes()-x.Data.Bytes())
-	return x.forkable(branch, arm)
+	c.bytes = branch.networkBytes()
+	return p.checkFork(branch)
 }
 
-// forkable checks that an arm's network and disruptions fit the trunk's.
-func (x *Experiment) forkable(branch *Experiment, arm *Arm) error {
-	for _, p := range x.Network.Projections {
-		if q := branch.Network.Projection(p.Name); q != nil && (q.Source.Size != p.Source.Size || q.Target.Size != p.Target.Size) {
-			return fmt.Errorf("changes the shape of projection %q", p.Name)
+// checkFork checks that a branch's network and disruptions fit the trunk's.
+func (p *protocol) checkFork(branch *labelled) error {
+	for _, before := range p.trainer.Projections {
+		after := branch.trainer.Projection(before.Name)
+		if after != nil && (after.Source.Size != before.Source.Size || after.Target.Size != before.Target.Size) {
+			return fmt.Errorf("changes the shape of projection %q", before.Name)
 		}
 	}
-	after := x.Description.stageNames()[x.fork():]
-	for _, name := range arm.Disruptions {
-		for _, stage := range branch.Description.Disruption[name].Stages {
-			if !slices.Contains(after, stage) {
+	d := branch.x.Description
+	stagesRun := d.stageNames()[p.fork:]
+	for _, name := range d.Disruptions {
+		for _, stage := range d.Disruption[name].Stages {
+			if !slices.Contains(stagesRun, stage) {
 				return fmt.Errorf("disruption %q names the stage %q, which is not run after the fork", name, stage)
 			}
 		}
@@ -180,48 +148,141 @@ func (x *Experiment) forkable(branch *Experiment, arm *Arm) error {
 	return nil
 }
 
-// fork returns the index of the stage at which arms fork.
-func (x *Experiment) fork() int {
-	return max(0, slices.Index(x.Description.stageNames(), x.Description.Protocol.Fork))
-}
-
-// ForkStage returns the name of the stage at whose end arms are compared.
-func (x *Experiment) ForkStage() string { return x.Description.stageNames()[x.fork()] }
-
-// NovelClasses returns those of the fork's stage that no earlier stage shows.
-// Without earlier stages there are none.
-func (x *Experiment) NovelClasses() []int {
-	stages := x.Trainer.stages
-	return slices.DeleteFunc(slices.Clone(stages[x.fork()].classes), func(class int) bool {
-		return x.fork() == 0 || slices.ContainsFunc(stages[:x.fork()], func(s stage) bool { return slices.Contains(s.classes, class) })
-	})
-}
-
-// Trunk returns the experiment that trains one seed of a protocol up to the
-// fork, without disruptions, and ends with a test: the baseline.
-func (x *Experiment) Trunk(seed int64) (*Experiment, error) {
-	trunk, err := x.variant(x.Description, seed)
-	if err == nil {
-		trunk.Trainer.stages = trunk.Trainer.stages[:x.fork()]
+// trunk builds the task that trains one seed up to the fork, without
+// disruptions, and ends with a test: the baseline.
+func (p *protocol) trunk(seed int64) (*labelled, error) {
+	trunk, err := p.variant(*p.x.Description, seed, p.course)
+	if err != nil {
+		return nil, err
 	}
-	return trunk, err
+	trunk.trainer.stages = trunk.trainer.stages[:p.fork]
+	return trunk, nil
 }
 
-// Branch returns the experiment that takes one seed through a condition. Start
-// it, then call Fork with the state of the finished trunk.
-func (x *Experiment) Branch(seed int64, c *Condition) (*Experiment, error) {
-	branch, err := x.variant(c.description, seed)
-	if err == nil {
-		branch.probes, branch.tested, branch.loadWeights = x.Description.Protocol.Probes, true, nil
+// branch builds the task that takes one seed through a condition, once it has
+// been given the state of its trunk.
+func (p *protocol) branch(seed int64, c *Condition) (*labelled, error) {
+	d := *c.description
+	d.Network.Weights = "" // they come from the trunk
+	probed := p.course
+	probed.probes = d.Protocol.Probes
+	return p.variant(d, seed, probed)
+}
+
+// opener returns a [Part]'s function Open.
+func opener(build func() (*labelled, error)) func(*tensor.Pool) (*Experiment, error) {
+	return func(pool *tensor.Pool) (*Experiment, error) {
+		task, err := build()
+		if err != nil {
+			return nil, err
+		}
+		return task.x, task.x.Start(pool)
 	}
-	return branch, err
 }
 
-// Fork continues from a trunk.
-func (x *Experiment) Fork(trunk *State) error { return x.Network.Adopt(trunk.Network) }
+func (p *protocol) Parts() []*Part {
+	d := p.x.Description
+	var trunkTrials int64
+	for _, s := range p.trainer.stages[:p.fork] {
+		trunkTrials += s.trials(s.batches())
+	}
+	var trunks, branches []*Part
+	for i := range int64(d.Protocol.Seeds) {
+		seed := d.Seed + i
+		trunk := &Part{
+			ID:    fmt.Sprint("seed", seed),
+			Seed:  seed,
+			Total: trunkTrials,
+			Bytes: p.networkBytes(),
+			Open:  opener(func() (*labelled, error) { return p.trunk(seed) }),
+		}
+		trunks = append(trunks, trunk)
+		branches = append(branches, p.branchesOf(trunk)...)
+	}
+	// The first seed stands for the run: in the reference arm, or else in the first.
+	reference := slices.IndexFunc(p.conditions, func(c *Condition) bool { return c.Arm == d.Protocol.Reference })
+	branches[max(0, reference)].Principal = true
+	return append(trunks, branches...)
+}
 
-func (x *Experiment) variant(d *Description, seed int64) (*Experiment, error) {
-	v := &Experiment{Description: new(*d), Data: x.Data}
-	v.Description.Seed = seed
-	return v, v.build()
+func (p *protocol) branchesOf(trunk *Part) (branches []*Part) {
+	for _, c := range p.conditions {
+		id := trunk.ID + "." + c.Arm
+		if c.Dose != "" {
+			id += fmt.Sprint(".", 1+slices.Index(p.x.Description.Arm[c.Arm].Doses, c.Dose))
+		}
+		branches = append(branches, &Part{
+			ID:        id,
+			Seed:      trunk.Seed,
+			Total:     c.Trials,
+			Bytes:     c.bytes,
+			Condition: c,
+			Trunk:     trunk,
+			Open:      opener(func() (*labelled, error) { return p.branch(trunk.Seed, c) }),
+		})
+	}
+	return branches
+}
+
+// novelClasses returns those of the fork's stage that no earlier stage shows.
+func (p *protocol) novelClasses() (novel []int) {
+	earlier := p.trainer.stages[:p.fork]
+	if len(earlier) == 0 {
+		return nil
+	}
+	for _, class := range p.trainer.stages[p.fork].classes {
+		shown := slices.ContainsFunc(earlier, func(s stage) bool { return slices.Contains(s.classes, class) })
+		if !shown {
+			novel = append(novel, class)
+		}
+	}
+	return novel
+}
+
+func (p *protocol) vet() error {
+	if err := p.labelled.vet(); err != nil {
+		return err
+	}
+	novel := p.novelClasses()
+	if len(novel) > 0 && p.heldOut.Only(novel).Len() == 0 {
+		return sim.Refuse("protocol.split", "none of the %d %s rows has one of the novel classes %v, on which the arms are compared",
+			p.heldOut.Len(), p.x.Description.Protocol.Split, novel)
+	}
+	return nil
+}
+
+func (p *protocol) start(*tensor.Pool) error { return under("data", p.data.Load()) }
+
+var errHasArms = errors.New("an experiment with arms runs through its Parts")
+
+func (p *protocol) Step() (*Evaluation, error) { return nil, errHasArms }
+
+// Save returns an empty state, since all of a protocol's is in its parts.
+func (p *protocol) Save() *State { return new(State) }
+
+func (p *protocol) Restore(*State) error { return errHasArms }
+
+func (p *protocol) Observer() (*Observer, bool) { return nil, false }
+
+func (p *protocol) Report() Report {
+	d := p.x.Description
+	r := p.labelled.Report()
+	r.AccuracyColumn = "probe_accuracy"
+	r.Lines = append(r.Lines, fmt.Sprintf("Protocol: %d seeds of %d arms and doses.", d.Protocol.Seeds, len(p.conditions)))
+	r.Comparison = &Comparison{
+		Conditions:   p.conditions,
+		ForkStage:    p.trainer.stages[p.fork].name,
+		NovelClasses: p.novelClasses(),
+	}
+	return r
+}
+
+// Bytes allows for a branch on each core, and for the state of a trunk.
+func (p *protocol) Bytes() int64 {
+	var largest int64
+	for _, c := range p.conditions {
+		largest = max(largest, c.bytes)
+	}
+	atOnce := min(runtime.GOMAXPROCS(0), len(p.conditions)*p.x.Description.Protocol.Seeds)
+	return p.data.Bytes() + largest*int64(atOnce+1)
 }

@@ -37,5 +37,11 @@ func (s *Score) clone() *Score {
 	clone := func(m *tensor.Matrix) *tensor.Matrix {
 		return &tensor.Matrix{Rows: m.Rows, Cols: m.Cols, Data: slices.Clone(m.Data)}
 	}
-	return &Score{clone(s.Surprise), clone(s.Expected), clone(s.Unexpected), slices.Clone(s.Truth), slices.Clone(s.Chosen)}
+	return &Score{
+		Surprise:   clone(s.Surprise),
+		Expected:   clone(s.Expected),
+		Unexpected: clone(s.Unexpected),
+		Truth:      slices.Clone(s.Truth),
+		Chosen:     slices.Clone(s.Chosen),
+	}
 }

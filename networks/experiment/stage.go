@@ -30,14 +30,14 @@ type Stage struct {
 }
 
 // SetDefaults sets what a table may leave out.
-func (s *Stage) SetDefaults() { s.Plasticity, s.Reset = true, true }
+func (s *Stage) SetDefaults() { *s = Stage{Plasticity: true, Reset: true} }
 
 // Validate checks the keys against one another.
 func (s *Stage) Validate() error {
 	if s.Mismatch != nil && s.Spell != nil {
 		return sim.Refuse("spell", "replaces mismatch; give one or the other")
 	}
-	if s.Classes != nil && len(slices.Compact(slices.Sorted(slices.Values(s.Classes)))) < 2 {
+	if s.Classes != nil && len(distinct(s.Classes)) < 2 {
 		return sim.Refuse("classes", "needs at least two, so that a label can be wrong")
 	}
 	return nil
@@ -53,10 +53,17 @@ func (s *Stage) copies() int {
 
 // stageNames returns the stages in order. Without any, there is one named "".
 func (d *Description) stageNames() []string {
-	if len(d.Train.Stages) > 0 {
+	switch {
+	case len(d.Train.Stages) > 0:
 		return d.Train.Stages
+	case len(d.Stage) > 0:
+		return networks.Names(d.Stage) // there is only one
 	}
-	return append(networks.Names(d.Stage), "")[:1]
+	return []string{""}
+}
+
+func (d *Description) stageEpochs(name string) float64 {
+	return *cmp.Or(d.stage(name).Epochs, &d.Train.Epochs)
 }
 
 func (d *Description) stage(name string) *Stage { return cmp.Or(d.Stage[name], sim.Defaults[Stage]()) }
@@ -73,15 +80,15 @@ type stage struct {
 
 func planStages(d *Description, set *data.Set) (stages []stage, err error) {
 	for _, name := range d.stageNames() {
-		s := stage{Stage: d.stage(name), name: name, epochs: d.Train.Epochs}
-		if s.Epochs != nil {
-			s.epochs = *s.Epochs
+		s := stage{Stage: d.stage(name), name: name, epochs: d.stageEpochs(name)}
+		s.classes = distinct(s.Classes)
+		if s.Classes == nil {
+			for class := range set.Classes {
+				s.classes = append(s.classes, class)
+			}
 		}
-		s.classes = slices.Compact(slices.Sorted(slices.Values(s.Classes)))
-		for class := 0; s.Classes == nil && class < set.Classes; class++ {
-			s.classes = append(s.classes, class)
-		}
-		if s.split = set.Train.Only(s.classes); slices.Max(s.classes) >= set.Classes || s.split.Len() == 0 {
+		s.split = set.Train.Only(s.classes)
+		if slices.Max(s.classes) >= set.Classes || s.split.Len() == 0 {
 			return nil, sim.Refuse(schema.Key("stage", name, "classes"), "want classes that the training rows have, from 0 to %d", set.Classes-1)
 		}
 		s.batch = min(d.Train.Batch, s.split.Len())
@@ -90,12 +97,20 @@ func planStages(d *Description, set *data.Set) (stages []stage, err error) {
 	return stages, nil
 }
 
+// distinct returns the values in ascending order, each once.
+func distinct[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
+
 // perEpoch returns the number of batches in an epoch. The last may be smaller.
 func (s *stage) perEpoch() int64 { return int64((s.split.Len() + s.batch - 1) / s.batch) }
 
-func (s *stage) batches() int64 { return int64(math.Ceil(s.epochs*float64(s.perEpoch()) - 1e-9)) }
+// batches returns the number of batches in the whole stage.
+func (s *stage) batches() int64 { return int64(math.Ceil(s.epochs*float64(s.perEpoch()) - slack)) }
 
 // trials returns the number of stimuli in the stage's first so many batches.
 func (s *stage) trials(batches int64) int64 {
-	return batches/s.perEpoch()*int64(s.split.Len()) + batches%s.perEpoch()*int64(s.batch)
+	epochs := batches / s.perEpoch()
+	rest := batches % s.perEpoch()
+	return epochs*int64(s.split.Len()) + rest*int64(s.batch)
 }

@@ -15,44 +15,6 @@ type State struct {
 	Tested  bool
 }
 
-// Save returns a copy of the experiment's state.
-func (x *Experiment) Save() *State {
-	from := sim.WholeRun
-	if !x.Network.Resets || x.Network.Continues {
-		from = sim.Working
-	}
-	s := &State{Network: x.Network.Save(from), Tested: x.tested}
-	if x.scoring != nil {
-		s.Scoring = new(*x.scoring)
-		s.Scoring.Score = x.scoring.clone()
-	}
-	return s
-}
-
-// Restore sets a started experiment to a saved state. The experiment may be
-// longer than the one that was saved, and then goes on from its end.
-func (x *Experiment) Restore(s *State) error {
-	if err := x.Network.Restore(s.Network); err != nil {
-		return err
-	}
-	if x.Trainer == nil {
-		if x.Network.Elapsed() > x.Network.Length {
-			return fmt.Errorf("the run is at %v, which is past its duration", x.Network.Time(x.Network.Elapsed()))
-		}
-		return nil
-	}
-	if t := x.Trainer; len(t.stages) > 0 && t.done > t.stages[t.at].batches() {
-		_, epochs := t.Stage()
-		return fmt.Errorf("the run is at epoch %g, which is past its end", epochs)
-	}
-	x.tested = x.probes > 0 || s.Tested && x.Trainer.Done()
-	if x.scoring = nil; s.Scoring != nil && (s.Scoring.Phase != Testing || x.Trainer.Done()) {
-		x.evaluate(s.Scoring.Phase)
-		x.scoring.Score = s.Scoring.clone()
-	}
-	return nil
-}
-
 // Continues returns an error unless d is the saved experiment, but for its
 // length and for where its files are.
 func (d *Description) Continues(saved *Description) error {

@@ -3,157 +3,211 @@ package experiment
 import (
 	"fmt"
 
+	"github.com/etasim/etasim/networks"
+	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/recorders"
 	"github.com/etasim/etasim/sim"
 )
 
 // Trainer takes a plastic network through the stages of training.
 type Trainer struct {
-	*subject
+	*presenter
 	// Batches counts those that are done, and Trials the stimuli in them.
 	Batches, Trials int64
 
-	stages    []stage
-	at        int   // the stage of the last batch
-	done      int64 // batches of that stage
+	stages       []stage
+	stage        int   // the index of the last batch's stage
+	stageBatches int64 // done in that stage
+
 	order     *order
 	oddball   sim.Key
 	negatives negatives
 	truths    []int
 	// The mean surprise of each readout layer, with a true and with a wrong label.
-	surprise [2][]*sim.Meter
+	positive, negative []*sim.Meter
 }
 
-func newTrainer(x *Experiment) (t *Trainer, err error) {
-	d, maxRows := x.Description, 1
-	t = new(Trainer)
-	if t.stages, err = planStages(d, x.Data); err != nil {
+func newTrainer(d *Description, network *networks.Description, set *data.Set) (*Trainer, error) {
+	stages, err := planStages(d, set)
+	if err != nil {
 		return nil, err
 	}
-	for _, s := range t.stages {
+	maxRows := 1
+	for _, s := range stages {
 		maxRows = max(maxRows, s.batch*s.copies())
 	}
-	if t.subject, err = newSubject(x, maxRows); err != nil {
+	p, err := newPresenter(d, network, set, maxRows)
+	if err != nil {
 		return nil, err
 	}
-	for _, p := range t.Populations {
-		if t.Continues && !p.IsInput() && t.Length%p.Period != 0 {
-			return nil, sim.Refuse("trial", "must last a whole number of the steps of %s, %v, when there is no reset", p.Name, t.Time(p.Period))
-		}
-	}
-	if err := x.expanded.Attach(t.Network); err != nil {
+	t := &Trainer{presenter: p, stages: stages}
+	if err := t.checkSteps(); err != nil {
 		return nil, err
 	}
-	for _, layer := range t.Readout {
-		if d.Train.Dropout > 0 {
+	if err := network.Attach(t.Network); err != nil {
+		return nil, err
+	}
+	if d.Train.Dropout > 0 {
+		for _, layer := range t.Readout {
 			dropOut(t.Component("dropout", layer.Name), layer, d.Train.Dropout)
 		}
 	}
 	t.declare(t.Component("trial", "training"), d.Data.Shuffle)
-	t.negatives, err = newNegatives(d.Trial.Negatives, t.Component("trial", "negatives"), t.subject, x.Data.Train)
+	t.negatives, err = newNegatives(d.Trial.Negatives, t.Component("trial", "negatives"), p, set.Train)
 	return t, under("trial.negatives", err)
+}
+
+// checkSteps refuses a trial that would hand the next one a step half done.
+func (t *Trainer) checkSteps() error {
+	if !t.Continues {
+		return nil
+	}
+	for _, name := range networks.Names(t.Populations) {
+		p := t.Populations[name]
+		if !p.IsInput() && t.Length%p.Period != 0 {
+			return sim.Refuse("trial", "must last a whole number of the steps of %s, %v, when there is no reset", name, t.Time(p.Period))
+		}
+	}
+	return nil
 }
 
 func (t *Trainer) declare(c *sim.Component, shuffle bool) {
 	sim.Value(c, "batches", &t.Batches, sim.WholeRun)
 	sim.Value(c, "trials", &t.Trials, sim.WholeRun)
-	sim.Value(c, "stage", &t.at, sim.WholeRun)
-	sim.Value(c, "batches of stage", &t.done, sim.WholeRun)
+	sim.Value(c, "stage", &t.stage, sim.WholeRun)
+	sim.Value(c, "batches of stage", &t.stageBatches, sim.WholeRun)
 	sim.Slice(c, "truths", &t.truths, t.MaxRows, sim.Unsaved)
-	t.order, t.oddball, t.choose = &order{key: c.Key("order"), shuffle: shuffle}, c.Key("oddball"), t.chooseLabels
+	t.order = &order{key: c.Key("order"), shuffle: shuffle}
+	t.oddball = c.Key("oddball")
+	t.choose = t.chooseLabels
 	for _, layer := range t.Readout {
 		part := c.Part(layer.Name)
-		t.surprise[0] = append(t.surprise[0], part.Meter("surprise_positive", layer.Name))
-		t.surprise[1] = append(t.surprise[1], part.Meter("surprise_negative", layer.Name))
+		t.positive = append(t.positive, part.Meter("surprise_positive", layer.Name))
+		t.negative = append(t.negative, part.Meter("surprise_negative", layer.Name))
 	}
 }
 
 // Total returns the number of batches and of stimuli in the whole training.
 func (t *Trainer) Total() (batches, trials int64) {
 	for _, s := range t.stages {
-		batches, trials = batches+s.batches(), trials+s.trials(s.batches())
+		batches += s.batches()
+		trials += s.trials(s.batches())
 	}
 	return batches, trials
 }
+
+// current returns the stage of the last batch.
+func (t *Trainer) current() *stage { return &t.stages[t.stage] }
 
 // Stage returns the name of the last batch's stage, and the passes over its data so far.
 func (t *Trainer) Stage() (name string, epochs float64) {
 	if len(t.stages) == 0 {
 		return "", 0
 	}
-	s := &t.stages[t.at]
-	return s.name, float64(s.trials(t.done)) / float64(s.split.Len())
+	s := t.current()
+	return s.name, float64(s.trials(t.stageBatches)) / float64(s.split.Len())
 }
 
 // next returns the stage of the next batch, and its number there.
-func (t *Trainer) next() (at int, done int64) {
-	for at, done = t.at, t.done; at < len(t.stages) && done >= t.stages[at].batches(); {
-		at, done = at+1, 0
+func (t *Trainer) next() (stage int, batch int64) {
+	stage = t.stage
+	batch = t.stageBatches
+	for stage < len(t.stages) && batch >= t.stages[stage].batches() {
+		stage++
+		batch = 0
 	}
-	return at, done
+	return stage, batch
 }
 
 // Done reports whether training is over.
 func (t *Trainer) Done() bool {
-	at, _ := t.next()
-	return at == len(t.stages)
+	stage, _ := t.next()
+	return stage == len(t.stages)
 }
+
+// stageShift gives each stage its own range of indices for batches and epochs,
+// so that its random numbers do not depend on the length of the stages before.
+const stageShift = 44
 
 // Step trains on one batch. Training must not be done.
 func (t *Trainer) Step() error {
-	t.at, t.done = t.next()
-	s, first := &t.stages[t.at], int64(t.at)<<44
-	rest := t.order.of(first+t.done/s.perEpoch(), s.split.Len())[int(t.done%s.perEpoch())*s.batch:]
-	stimuli := rest[:min(len(rest), s.batch)]
+	t.stage, t.stageBatches = t.next()
+	s := t.current()
+	base := int64(t.stage) << stageShift
+	epoch := t.order.of(base+t.stageBatches/s.perEpoch(), s.split.Len())
+	first := int(t.stageBatches%s.perEpoch()) * s.batch
+	stimuli := epoch[first:min(first+s.batch, len(epoch))]
 	trial := sim.Trial{
-		Index: first + t.done, Stimuli: len(stimuli), Rows: s.copies() * len(stimuli),
-		Progress: float64(t.done) / float64(s.batches()), Stage: s.name, Frozen: !s.Plasticity,
+		Index:    base + t.stageBatches,
+		Stimuli:  len(stimuli),
+		Rows:     s.copies() * len(stimuli),
+		Progress: float64(t.stageBatches) / float64(s.batches()),
+		Stage:    s.name,
+		Frozen:   !s.Plasticity,
 	}
-	reset := s.Reset || t.done == 0 || trial.Rows != t.Trial().Rows
-	if err := t.run(trial, reset, s.split, stimuli, t.Length); err != nil {
+	reset := s.Reset || t.stageBatches == 0 || trial.Rows != t.Trial().Rows
+	t.begin(trial, reset, s.split, stimuli)
+	if err := t.RunTo(t.Length); err != nil {
 		return fmt.Errorf("training batch %d: %w", t.Batches, err)
 	}
-	for row := range trial.Rows {
-		for layer, surprise := range t.readout.surprise.Row(row) {
-			t.surprise[t.negative(row)][layer].Add(float64(surprise), 1)
-		}
-	}
-	t.done, t.Batches, t.Trials = t.done+1, t.Batches+1, t.Trials+int64(len(stimuli))
+	t.meterSurprise()
+	t.stageBatches++
+	t.Batches++
+	t.Trials += int64(len(stimuli))
 	return nil
 }
 
-// negative returns 1 for a trial with a wrong label, and 0 otherwise.
-func (t *Trainer) negative(row int) int {
-	switch s := &t.stages[t.at]; {
-	case s.Spell != nil:
-		return int(t.done / *s.Spell % 2)
-	case s.Mismatch == nil:
-		return row / len(t.stimuli)
-	case t.oddball.At(t.Trial().Index).At(int64(row)).Uniform() < *s.Mismatch:
-		return 1
+func (t *Trainer) meterSurprise() {
+	for row := range t.Trial().Rows {
+		meters := t.positive
+		if t.isNegative(row) {
+			meters = t.negative
+		}
+		for layer, surprise := range t.readout.surprise.Row(row) {
+			meters[layer].Add(float64(surprise), 1)
+		}
 	}
-	return 0
+}
+
+// isNegative reports whether a trial of the current batch has a wrong label.
+func (t *Trainer) isNegative(row int) bool {
+	s := t.current()
+	switch {
+	case s.Spell != nil:
+		spell := t.stageBatches / *s.Spell
+		return spell%2 == 1
+	case s.Mismatch != nil:
+		return t.oddball.At(t.Trial().Index).At(int64(row)).Uniform() < *s.Mismatch
+	}
+	return row >= len(t.stimuli)
 }
 
 func (t *Trainer) chooseLabels(labels []int) {
-	truths, wrong := t.truths[:len(t.stimuli)], labels[len(labels)-len(t.stimuli):]
+	truths := t.truths[:len(t.stimuli)]
 	for row := range truths {
 		truths[row] = t.truth(row)
 	}
-	t.negatives(wrong, truths, t.stages[t.at].classes)
+	// The last trial of each stimulus is the one that may have a wrong label.
+	wrong := labels[len(labels)-len(t.stimuli):]
+	t.negatives(wrong, truths, t.current().classes)
 	for row := range labels {
-		if t.negative(row) == 0 {
+		if !t.isNegative(row) {
 			labels[row] = t.truth(row)
 		}
 	}
 }
 
-// trials describes the trainer's trials to a recorder.
-func (t *Trainer) trials() recorders.Trials {
+// recordedTrials describes the trainer's trials to a recorder.
+func (t *Trainer) recordedTrials() recorders.Trials {
 	return recorders.Trials{
 		Columns: []recorders.Column{{Name: "trial"}, {Name: "true_label"}, {Name: "negative", Type: recorders.Bool}},
 		Fill: func(values []float64, row int) {
-			values[0], values[1], values[2] = float64(t.Trials+int64(row%len(t.stimuli))), float64(t.truth(row)), float64(t.negative(row))
+			values[0] = float64(t.Trials + int64(row%len(t.stimuli)))
+			values[1] = float64(t.truth(row))
+			values[2] = 0
+			if t.isNegative(row) {
+				values[2] = 1
+			}
 		},
 		Batch: func() int64 { return t.Batches },
 	}

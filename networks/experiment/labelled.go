@@ -1,0 +1,327 @@
+package experiment
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/etasim/etasim/internal/schema"
+	"github.com/etasim/etasim/networks"
+	"github.com/etasim/etasim/networks/data"
+	"github.com/etasim/etasim/recorders"
+	"github.com/etasim/etasim/sim"
+	"github.com/etasim/etasim/sim/tensor"
+)
+
+// labelled is the task that trains a network on labelled stimuli, and
+// evaluates it on rows that are held out.
+type labelled struct {
+	course
+	x       *Experiment
+	data    *data.Set
+	trainer *Trainer
+	// The tester has a network of its own, so that testing cannot disturb training.
+	tester *Tester
+
+	scoring *Evaluation // under way, or nil
+	tested  bool
+}
+
+// course says when a labelled task evaluates, and on which rows.
+type course struct {
+	// heldOut has the rows of the test and of the probes.
+	heldOut data.Split
+	// validates is set if the validation rows are scored during training.
+	validates bool
+	// probes is the number of probes in each stage. They take the place of the test.
+	probes int
+	// recordsProbes is set if a recording of the test covers every probe, and
+	// has columns that tell them apart.
+	recordsProbes bool
+}
+
+func newLabelled(x *Experiment) (*labelled, error) {
+	set, err := x.openData()
+	if err != nil {
+		return nil, err
+	}
+	return buildLabelled(x, set, course{heldOut: set.Test, validates: set.Validation.Len() > 0})
+}
+
+func (x *Experiment) openData() (*data.Set, error) {
+	set, err := x.Description.Data.Open()
+	return set, under("data", err)
+}
+
+// buildLabelled builds the networks of a task on data that is open already.
+func buildLabelled(x *Experiment, set *data.Set, c course) (*labelled, error) {
+	d := x.Description
+	x.expanded, _ = d.Expanded(set.Features)
+	if d.Protocol != nil && d.Disruptions == nil {
+		x.expanded.Disruptions = []string{} // only arms have any
+	}
+	l := &labelled{course: c, x: x, data: set}
+	var err error
+	l.trainer, err = newTrainer(d, &x.expanded, set)
+	if err != nil {
+		return nil, err
+	}
+	l.tester, err = newTester(d, &x.expanded, set)
+	if err != nil {
+		return nil, err
+	}
+	x.Network = l.trainer.Network
+	x.Data, x.Trainer, x.Tester = set, l.trainer, l.tester
+	if err := d.Analysis.check(l.tester.presenter, set.Classes); err != nil {
+		return nil, err
+	}
+	return l, x.equip(l.recordingSite)
+}
+
+// variant builds another labelled task on the same data.
+func (l *labelled) variant(d Description, seed int64, c course) (*labelled, error) {
+	d.Seed = seed
+	x := &Experiment{Description: &d}
+	task, err := buildLabelled(x, l.data, c)
+	x.Task = task
+	return task, err
+}
+
+func (l *labelled) recordingSite(r *recorders.Recorder) (*networks.Network, recorders.Trials) {
+	if r.During != "test" {
+		return l.trainer.Network, l.trainer.recordedTrials()
+	}
+	l.tester.end = l.tester.Length // a recorder may look past the readout
+	trials := l.tester.recordedTrials(l.recordsEvaluation)
+	if l.recordsProbes {
+		trials = l.withProbeColumns(trials)
+	}
+	return l.tester.Network, trials
+}
+
+// recordsEvaluation reports whether the evaluation under way belongs in a
+// recording of the test.
+func (l *labelled) recordsEvaluation() bool {
+	if l.scoring == nil || l.scoring.Phase == Validating {
+		return false
+	}
+	return l.recordsProbes || l.trainer.Done()
+}
+
+// withProbeColumns adds the stage, and the number of the probe within it, after
+// the first column. The baseline at the end of a trunk is probe 0.
+func (l *labelled) withProbeColumns(trials recorders.Trials) recorders.Trials {
+	stage := recorders.Column{Name: "stage", Type: recorders.Label, Labels: l.x.Description.stageNames()}
+	added := []recorders.Column{trials.Columns[0], stage, {Name: "probe"}}
+	trials.Columns = append(added, trials.Columns[1:]...)
+	fill := trials.Fill
+	trials.Fill = func(values []float64, row int) {
+		fill(values[2:], row)
+		values[0] = values[2]
+		values[1] = float64(l.trainer.stage)
+		values[2] = l.probesDue(l.trainer.stageBatches)
+	}
+	return trials
+}
+
+func (l *labelled) vet() error {
+	d := l.x.Description
+	for _, s := range l.trainer.stages {
+		if !s.Reset && !d.Data.Shuffle && s.batch > 1 && s.batches() > 0 {
+			return sim.Refuse(schema.Key("stage", s.name, "reset"),
+				"is false and so is data.shuffle, but train.batch = %d deals the rows out to as many networks side by side, "+
+					"and none would see them in their order; set train.batch = 1", d.Train.Batch)
+		}
+	}
+	return nil
+}
+
+func (l *labelled) start(pool *tensor.Pool) error {
+	loaded := make(chan error)
+	go func() { loaded <- l.data.Load() }()
+	var problems sim.Problems
+	problems.Include("", l.x.startNetwork(pool))
+	l.tester.Start(pool)
+	problems.Include("data", <-loaded)
+	return problems.Err()
+}
+
+func (l *labelled) Phase() Phase {
+	switch {
+	case l.scoring != nil:
+		return l.scoring.Phase
+	case !l.trainer.Done():
+		return Training
+	case l.probes == 0 && !l.tested:
+		return Testing
+	}
+	return Finished
+}
+
+func (l *labelled) Step() (*Evaluation, error) {
+	switch phase := l.Phase(); phase {
+	case Finished:
+		return nil, nil
+	case Training:
+		return nil, l.train()
+	default:
+		return l.score(phase)
+	}
+}
+
+// train runs one batch, and begins an evaluation if one is then due.
+func (l *labelled) train() error {
+	if err := l.trainer.Step(); err != nil {
+		return err
+	}
+	done := l.trainer.stageBatches
+	stageOver := done == l.trainer.current().batches()
+	switch {
+	case l.probesDue(done) > l.probesDue(done-1):
+		l.beginEvaluation(Probing)
+	case l.validates && (stageOver || l.validationsDue(done) > l.validationsDue(done-1)):
+		l.beginEvaluation(Validating)
+	}
+	return nil
+}
+
+// slack keeps rounding from moving a count that should be whole.
+const slack = 1e-9
+
+// probesDue counts the probes that fall within so many batches of the current stage.
+func (l *labelled) probesDue(batches int64) float64 {
+	if l.probes == 0 {
+		return 0
+	}
+	between := float64(l.trainer.current().batches()) / float64(l.probes)
+	return math.Floor(float64(batches)/between + slack)
+}
+
+// validationsDue does the same for validations.
+func (l *labelled) validationsDue(batches int64) float64 {
+	s := l.trainer.current()
+	between := l.x.Description.Train.ValidateEvery * float64(s.split.Len())
+	return math.Floor(float64(s.trials(batches))/between + slack)
+}
+
+// rows returns the rows on which a phase scores.
+func (l *labelled) rows(phase Phase) data.Split {
+	if phase == Validating {
+		return l.data.Validation
+	}
+	return l.heldOut
+}
+
+func (l *labelled) beginEvaluation(phase Phase) {
+	l.tester.CopyWeights(l.trainer.Network)
+	l.scoring = &Evaluation{Phase: phase, Score: l.tester.NewScore(l.rows(phase))}
+	for _, layer := range l.tester.Readout {
+		l.scoring.Layers = append(l.scoring.Layers, layer.Name)
+	}
+}
+
+// score scores one batch, and returns the evaluation if that completes it.
+func (l *labelled) score(phase Phase) (*Evaluation, error) {
+	if l.scoring == nil {
+		l.beginEvaluation(Testing)
+	}
+	evaluation := l.scoring
+	if err := l.tester.Step(l.rows(phase), evaluation.Score); err != nil {
+		return nil, err
+	}
+	if !evaluation.Done() {
+		return nil, nil
+	}
+	l.scoring = nil
+	if phase == Testing {
+		l.tested = true
+	}
+	return evaluation, nil
+}
+
+func (l *labelled) Status() Status {
+	s := Status{
+		Done:      l.trainer.Trials,
+		Trials:    l.trainer.Trials,
+		Simulated: sim.Tick(l.trainer.Batches) * l.trainer.Length,
+		ToScore:   int64(l.rows(l.Phase()).Len()),
+	}
+	_, s.Total = l.trainer.Total()
+	s.Stage, s.Epochs = l.trainer.Stage()
+	if l.scoring != nil {
+		s.Scored = int64(len(l.scoring.Chosen))
+	}
+	return s
+}
+
+func (l *labelled) Position() []Coordinate {
+	status := l.Status()
+	var position []Coordinate
+	if l.x.Description.Stage != nil {
+		position = append(position, Coordinate{"stage", status.Stage})
+	}
+	return append(position,
+		Coordinate{"trials", strconv.FormatInt(status.Trials, 10)},
+		Coordinate{"epochs", strconv.FormatFloat(status.Epochs, 'g', 6, 64)})
+}
+
+func (l *labelled) Report() Report {
+	set := l.data
+	batches, trials := l.trainer.Total()
+	r := Report{
+		Unit:           Trials,
+		AccuracyColumn: "validation_accuracy",
+		Lines: []string{
+			fmt.Sprintf("Data: %d features, %d classes; %d training, %d validation and %d test rows.",
+				set.Features, set.Classes, set.Train.Len(), set.Validation.Len(), set.Test.Len()),
+			fmt.Sprintf("Training: %d trials in %d batches.", trials, batches),
+		},
+		Data: &DataReport{ClassNames: set.ClassNames, TestRows: l.heldOut.Len(), Bytes: set.Bytes()},
+	}
+	r.Data.TrainSHA256, r.Data.TestSHA256 = set.Hashes()
+	if lone := set.LoneClasses(); len(lone) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("has classes of just one row, such as %q; is a label mistyped?", lone[:min(len(lone), 3)]))
+	}
+	return r
+}
+
+func (l *labelled) Parts() []*Part { return whole(l.x, l.networkBytes()) }
+
+func (l *labelled) networkBytes() int64 { return l.trainer.Bytes() + l.tester.Bytes() }
+
+func (l *labelled) Bytes() int64 { return l.data.Bytes() + l.networkBytes() }
+
+func (l *labelled) Save() *State {
+	from := sim.WholeRun
+	if l.trainer.Continues {
+		from = sim.Working // the next trial may start where this one ended
+	}
+	s := &State{Network: l.trainer.Save(from), Tested: l.tested}
+	if l.scoring != nil {
+		s.Scoring = &Evaluation{Phase: l.scoring.Phase, Score: l.scoring.clone()}
+	}
+	return s
+}
+
+func (l *labelled) Restore(s *State) error {
+	t := l.trainer
+	if err := t.Restore(s.Network); err != nil {
+		return err
+	}
+	if t.stage > 0 && t.stage >= len(t.stages) {
+		return errors.New("the run is in a stage that the experiment lacks")
+	}
+	if len(t.stages) > 0 && t.stageBatches > t.current().batches() {
+		_, epochs := t.Stage()
+		return fmt.Errorf("the run is at epoch %g, which is past its end", epochs)
+	}
+	// If training has been lengthened, its test is still to come.
+	l.tested = s.Tested && t.Done()
+	l.scoring = nil
+	if s.Scoring != nil && (s.Scoring.Phase != Testing || t.Done()) {
+		l.beginEvaluation(s.Scoring.Phase)
+		l.scoring.Score = s.Scoring.clone()
+	}
+	return nil
+}
