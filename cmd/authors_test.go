@@ -93,7 +93,7 @@ func TestPaperReproducesTheAuthorsCode(t *testing.T) {
 			want := readJSON[authorsRun](t, "testdata/iff_"+name+".json")
 			dir, _ := run(t, "paper", want.settings(t)...)
 
-			arrays, err := data.OpenNPZ(filepath.Join(dir, rundir.WeightsFile), func(string) bool { return true })
+			arrays, err := data.OpenNPZ(filepath.Join(dir, rundir.WeightsFile), func(name string) bool { return !strings.Contains(name, "/") })
 			testkit.Must(t, err)
 			for key, weights := range byName(want.After) {
 				got, err := arrays[key].Floats()

@@ -162,7 +162,7 @@ func TestListShowAndCheck(t *testing.T) {
 }
 
 func TestAMistypedLabelIsPointedOut(t *testing.T) {
-	table := testkit.File(t, "trees.csv", "label,height\noak.,1\n"+strings.Repeat("oak,1\nash,2\n", 10))
+	table := testkit.File(t, "trees.csv", "label,height\nash,2\noak.,1\n"+strings.Repeat("oak,1\nash,2\n", 10))
 	_, summary := run(t, "mnist", "data.kind=csv", "data.path="+table, "network.layers=[8]", "analysis.enabled=false")
 	contains(t, strings.Join(summary.Warnings, "\n"), `["oak."]`, "mistyped")
 }

@@ -96,7 +96,13 @@ func shrink(t *testing.T, d *experiment.Description) (settings []string) {
 	if _, mnist := d.Data.Source.(*data.MNIST); mnist {
 		settings = append(testkit.Blobs(t, 120, 20, 10), "data.validation=20", "data.test_limit=40")
 	}
-	settings = append(settings, fmt.Sprint("train.epochs=", min(d.Train.Epochs, 1)))
+	takesEpochs := len(d.Stage) == 0
+	for _, stage := range d.Stage {
+		takesEpochs = takesEpochs || stage.Epochs == nil
+	}
+	if takesEpochs {
+		settings = append(settings, fmt.Sprint("train.epochs=", min(d.Train.Epochs, 1)))
+	}
 	if d.Protocol != nil {
 		settings = append(settings, "protocol.seeds=2", "protocol.probes=1")
 	}

@@ -36,7 +36,7 @@ func lint(t *testing.T, text string) {
 }
 
 func TestMetricsAreValidCompleteAndChangeNothing(t *testing.T) {
-	settings := append(slices.Clip(shortPrediction1), "network.neuron=lif", `name="a \"b\"\n{c}"`, `arm={intact={}, silence={disruptions="silence"}}`)
+	settings := append(slices.Clip(shortPrediction1), "network.neuron=lif", `name="a \"b\"\\{c}"`, `arm={intact={}, silence={disruptions="silence"}}`)
 	want, _ := run(t, "prediction1", settings...)
 	dir, file := t.TempDir(), filepath.Join(t.TempDir(), "etasim.prom")
 	process, url := spawn(t, "metrics at ", append([]string{"run", "prediction1", "--out", dir, "--metrics", "0", "--metrics-file", file}, set(settings...)...)...)
@@ -55,7 +55,7 @@ func TestMetricsAreValidCompleteAndChangeNothing(t *testing.T) {
 	written := readFile(t, file)
 	lint(t, served)
 	lint(t, written)
-	contains(t, written, `name="a \"b\"\n{c}"`, `etasim_progress_ratio{run="`+filepath.Base(dir)+`"} 1`,
+	contains(t, written, `name="a \"b\"\\{c}"`, `etasim_progress_ratio{run="`+filepath.Base(dir)+`"} 1`,
 		`etasim_trials_total{arm="silence",run="`+filepath.Base(dir)+`",seed="2"} 6900`, `etasim_trials_total{arm="intact",run="`+filepath.Base(dir)+`",seed="1"} 6900`)
 	if strings.Contains(written, "go_") {
 		t.Error("the file has metrics that node_exporter has too")

@@ -30,10 +30,7 @@ func testCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		if d, err = d.Untrained(filepath.Join(args[0], rundir.WeightsFile)); err != nil {
-			return nil, err
-		}
-		return d.With(settings...)
+		return experiment.Retest(d, filepath.Join(args[0], rundir.WeightsFile), settings...)
 	})
 }
 

@@ -2,20 +2,35 @@ package networks
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/sim"
 )
 
-// WriteWeights writes a NumPy archive. A dense projection is a matrix under its
-// name. A plastic sparse one is three vectors: NAME, NAME.pre and NAME.post.
-func (n *Network) WriteWeights(w io.Writer) (err error) {
+// WriteWeights gives way to Experiment.WriteWeights.
+func (n *Network) WriteWeights(w io.Writer) error {
 	archive := zip.NewWriter(w)
+	return cmp.Or(n.AddWeights(archive), archive.Close())
+}
+
+// Stored names the projections whose weights an archive holds, and a fork takes over.
+func (n *Network) Stored() (names []string) {
+	for _, p := range n.stored() {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// AddWeights adds to a NumPy archive. A dense projection is a matrix under its
+// name. A plastic sparse one is three vectors: NAME, NAME.pre and NAME.post.
+func (n *Network) AddWeights(archive *zip.Writer) (err error) {
 	for _, p := range n.stored() {
 		if p.Sparse == nil {
 			writeArray(archive, p.Name, "<f4", fmt.Sprintf("(%d, %d)", p.Source.Size, p.Target.Size), &err, n.Weights(p.Name)...)
@@ -27,10 +42,7 @@ func (n *Network) WriteWeights(w io.Writer) (err error) {
 		writeArray(archive, p.Name+".pre", "<i4", shape, &err, pre)
 		writeArray(archive, p.Name+".post", "<i4", shape, &err, post)
 	}
-	if err != nil {
-		return err
-	}
-	return archive.Close()
+	return err
 }
 
 func pairs(p *sim.Projection) (pre, post []int32) {
@@ -57,15 +69,16 @@ func writeArray[T float32 | int32](archive *zip.Writer, name, descr, shape strin
 	*failure = err
 }
 
-// OpenWeights checks that a NumPy archive fits the network, and returns a
-// function that loads it once the engine has started.
-func (n *Network) OpenWeights(path string) (load func() error, err error) {
-	arrays, err := data.OpenNPZ(path, func(string) bool { return true })
+// OpenWeights checks that a NumPy archive fits the network. It returns the
+// projections that it covers, and a function that loads it once the engine has started.
+func (n *Network) OpenWeights(path string) (covered []string, load func() error, err error) {
+	isWeights := func(name string) bool { return !strings.HasPrefix(name, data.ProfileFolder) }
+	arrays, err := data.OpenNPZ(path, isWeights)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(arrays) == 0 {
-		return nil, fmt.Errorf("%s holds no arrays", path)
+		return nil, nil, fmt.Errorf("%s holds no arrays", path)
 	}
 	var known []string
 	for _, p := range n.stored() {
@@ -75,15 +88,16 @@ func (n *Network) OpenWeights(path string) (load func() error, err error) {
 		case p.Sparse != nil:
 			known = append(known, p.Name+".pre", p.Name+".post")
 		case array != nil && !slices.Equal(array.Shape, want):
-			return nil, fmt.Errorf("%s has shape %v; want [pre post], which is %v", array.Name, array.Shape, want)
+			return nil, nil, fmt.Errorf("%s has shape %v; want [pre post], which is %v", array.Name, array.Shape, want)
 		}
 	}
 	for _, name := range Names(arrays) {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s: %w", path, schema.Unknown("dense or plastic projection", name, known))
+		if isWeights(name) && !slices.Contains(known, name) {
+			return nil, nil, fmt.Errorf("%s: %w", path, schema.Unknown("dense or plastic projection", name, known))
 		}
 	}
-	return func() (err error) {
+	covered = slices.DeleteFunc(n.Stored(), func(name string) bool { return arrays[name] == nil })
+	return covered, func() (err error) {
 		for _, p := range n.stored() {
 			if arrays[p.Name] != nil && err == nil {
 				err = loadWeights(p, arrays)

@@ -15,8 +15,10 @@ func TestAnotherReaderTakesTheArchiveOfWeights(t *testing.T) {
 		preset, name string
 		shape        []int
 	}{{"mnist", "layer2.backward", []int{10, 256}}, {"distal-reward", "others", []int{800 * 80}}} {
-		n, file := testkit.Start(t, 1, c.preset).Network, new(bytes.Buffer)
-		testkit.Must(t, n.WriteWeights(file))
+		x := testkit.Start(t, 1, c.preset)
+		n := x.Network
+		file := new(bytes.Buffer)
+		testkit.Must(t, x.WriteWeights(file))
 		archive, err := npz.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len()))
 		testkit.Must(t, err)
 		var got []float32

@@ -8,6 +8,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -45,6 +46,15 @@ func Parse(name, dir string, content []byte) (*Layer, error) {
 	var syntax toml.ParseError
 	if _, err = parse(l.text, &l.tree); errors.As(err, &syntax) {
 		return nil, sim.Problems{{Place: fmt.Sprintf("%s:%d", name, syntax.Position.Line), Message: syntax.Message}}
+	}
+	return l, err
+}
+
+// ParseGenerated is Parse for text that the user has not seen, so errors give no line of it.
+func ParseGenerated(name, dir, text string) (*Layer, error) {
+	l, err := Parse(name, dir, []byte(text))
+	if err == nil {
+		l.text = ""
 	}
 	return l, err
 }
@@ -108,6 +118,17 @@ func (l *Layer) Refuse(key string, err error) error {
 // Document is a stack of layers. Later ones override earlier ones: files
 // merge table by table, and a setting replaces whatever its key held.
 type Document []*Layer
+
+// Settings yields the key of each setting, and the document without that setting.
+func (d Document) Settings() iter.Seq2[string, Document] {
+	return func(yield func(string, Document) bool) {
+		for i, l := range d {
+			if l.replaces != nil && !yield(l.replaces.String(), slices.Concat(d[:i], d[i+1:])) {
+				return
+			}
+		}
+	}
+}
 
 func (d Document) merged() table {
 	tree := table{}

@@ -25,29 +25,29 @@ const (
 // csvRows reads a CSV file as spreadsheets save it.
 type csvRows struct {
 	*csv.Reader
-	width, above int // columns, and lines up to the header
-	cells        []string
-	mark         decimalMark
+	width   int // columns
+	above   int // lines up to the header
+	cells   []string
+	decimal decimalMark
 }
 
 // openCSV takes for the header the first line that, under some separator, has
-// the first required column. Whatever stands above it is a title.
-func openCSV(file io.Reader, required []string) (source, []string, error) {
-	text := bufio.NewReader(&lineReader{Reader: transform.NewReader(file, unicode.BOMOverride(transform.Nop))})
-	rows := &csvRows{Reader: csv.NewReader(text)}
-	rows.FieldsPerRecord, rows.ReuseRecord = -1, true
+// the first required column. Whatever stands above it is a title. If there is
+// no such line, it returns no rows, and the names that the user may have meant.
+func openCSV(file io.Reader, required []string) (source, []header, error) {
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text := bufio.NewReader(&lineReader{Reader: decoded})
 	var widest []string
-	for err := error(nil); err == nil && rows.above < maxAboveHeader; {
-		var line string
-		if line, err = text.ReadString('\n'); err != nil && !errors.Is(err, io.EOF) {
+	for above := 1; above <= maxAboveHeader; above++ {
+		line, err := text.ReadString('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, nil, err
 		}
-		rows.above++
-		for _, rows.Comma = range ",;\t" {
-			names := split(line, rows.Comma)
-			if len(required) == 0 && len(names) > 0 || len(names) > 1 && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, required[0]) }) {
-				rows.width, rows.TrimLeadingSpace = len(names), rows.Comma != '\t'
-				return rows, names, nil
+		for _, separator := range ",;\t" {
+			names := split(line, separator)
+			if isHeader(names, required) {
+				rows := &csvRows{Reader: newCSVReader(text, separator), width: len(names), above: above}
+				return rows, plainHeaders(names), nil
 			}
 			if len(names) > len(widest) {
 				widest = names
@@ -57,18 +57,41 @@ func openCSV(file io.Reader, required []string) (source, []string, error) {
 	if len(required) == 0 {
 		return nil, nil, errors.New("has no header")
 	}
-	// A lone column of that name is no table. The caller suggests from the rest.
-	return nil, slices.DeleteFunc(widest, func(name string) bool { return strings.EqualFold(name, required[0]) }), nil
+	// A lone column of the required name is no table.
+	widest = slices.DeleteFunc(widest, func(name string) bool { return strings.EqualFold(name, required[0]) })
+	return nil, plainHeaders(widest), nil
+}
+
+func isHeader(names, required []string) bool {
+	if len(required) == 0 {
+		return len(names) > 0
+	}
+	return len(names) > 1 && indexFold(names, required[0]) >= 0
+}
+
+func plainHeaders(names []string) (headers []header) {
+	for _, name := range names {
+		headers = append(headers, header{name: name})
+	}
+	return headers
+}
+
+func newCSVReader(text io.Reader, separator rune) *csv.Reader {
+	r := csv.NewReader(text)
+	r.Comma = separator
+	r.TrimLeadingSpace = separator != '\t' // or it would take empty cells for space
+	r.FieldsPerRecord = -1
+	r.ReuseRecord = true
+	return r
 }
 
 // split returns a line's cells, without the empty ones at its end.
 func split(line string, separator rune) []string {
-	r := csv.NewReader(strings.NewReader(line))
-	r.Comma, r.TrimLeadingSpace = separator, separator != '\t'
-	cells, _ := r.Read() // a line that does not parse is no header
+	cells, _ := newCSVReader(strings.NewReader(line), separator).Read() // a line that does not parse is no header
 	return trim(cells)
 }
 
+// trim removes the space around each cell, and returns the cells up to the last filled one.
 func trim(cells []string) []string {
 	for i := range cells {
 		cells[i] = strings.TrimSpace(cells[i])
@@ -80,23 +103,32 @@ func trim(cells []string) []string {
 }
 
 func (c *csvRows) next() (err error) {
-	for filled := 0; filled == 0; {
-		if c.cells, err = c.Read(); err != nil {
+	for {
+		c.cells, err = c.Read()
+		if err != nil {
 			return c.explain(err)
 		}
-		if filled = len(trim(c.cells)); filled > c.width || filled > 0 && len(c.cells) < c.width {
+		filled := len(trim(c.cells))
+		if filled == 0 {
+			continue
+		}
+		if filled > c.width || len(c.cells) < c.width {
 			return fmt.Errorf("%s has %d cells, and the header has %d", c.place(), len(c.cells), c.width)
 		}
+		return nil
 	}
-	return nil
 }
 
+// explain places a syntax error. At the end of the file, it refuses numbers
+// whose decimal mark is still in doubt.
 func (c *csvRows) explain(err error) error {
 	if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
 		return fmt.Errorf("line %d: %w", c.above+syntax.Line, syntax.Err)
 	}
-	if m := &c.mark; errors.Is(err, io.EOF) && m.first != "" && !m.certain && (m.mark == ',' || c.Comma != ',') {
-		return fmt.Errorf("%s could mark thousands or decimals, and so could every such number in the file; save it without thousands separators, or with commas between cells and decimal points", m.first)
+	conventional := c.Comma == ',' && c.decimal.mark == '.'
+	if errors.Is(err, io.EOF) && c.decimal.mark != 0 && !c.decimal.certain && !conventional {
+		return fmt.Errorf("%s could mark thousands or decimals, and so could every such number in the file; "+
+			"save it without thousands separators, or with commas between cells and decimal points", c.decimal.first)
 	}
 	return err
 }
@@ -108,6 +140,8 @@ func (c *csvRows) place() string {
 
 func (c *csvRows) text(column int) string { return c.cells[column] }
 
+func (c *csvRows) length(int) int { return 1 }
+
 // decimalMark is what a file's numbers have shown of their decimal mark.
 type decimalMark struct {
 	mark    byte
@@ -117,27 +151,31 @@ type decimalMark struct {
 
 var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 
-func (c *csvRows) number(column int) (float64, error) {
+func (c *csvRows) number(column, _ int) (float64, error) {
 	cell := c.cells[column]
 	if cell == "" {
 		return math.NaN(), nil
 	}
-	i, plain := strings.IndexFunc(cell, func(r rune) bool { return r == '.' || r == ',' }), cell
-	if i >= 0 && cell[i] == ',' {
-		plain = cell[:i] + "." + cell[i+1:]
+	at := strings.IndexFunc(cell, func(r rune) bool { return r == '.' || r == ',' })
+	if at < 0 {
+		return parseNumber(cell)
 	}
-	value, err := strconv.ParseFloat(plain, 64)
+	withPoint := cell
+	if cell[at] == ',' {
+		withPoint = cell[:at] + "." + cell[at+1:]
+	}
+	value, err := strconv.ParseFloat(withPoint, 64)
 	if err != nil {
-		return 0, fmt.Errorf("%q is not a plain number", cell)
+		return 0, notANumber(cell)
 	}
-	if m := &c.mark; i >= 0 {
-		if m.first == "" {
-			m.mark, m.first = cell[i], fmt.Sprintf("%q in %s", cell, c.place())
-		}
-		if m.certain = m.certain || !thousands.MatchString(cell); cell[i] != m.mark {
-			return 0, fmt.Errorf("%q has another decimal mark than %s", cell, m.first)
-		}
+	if c.decimal.mark == 0 {
+		c.decimal.mark = cell[at]
+		c.decimal.first = fmt.Sprintf("%q in %s", cell, c.place())
 	}
+	if cell[at] != c.decimal.mark {
+		return 0, fmt.Errorf("%q has another decimal mark than %s", cell, c.decimal.first)
+	}
+	c.decimal.certain = c.decimal.certain || !thousands.MatchString(cell)
 	return value, nil
 }
 
@@ -156,9 +194,11 @@ func (l *lineReader) Read(p []byte) (int, error) {
 		switch {
 		case b == '\n' && l.afterCR:
 		case b == '\n' || b == '\r':
-			kept, l.length = append(kept, '\n'), 0
+			kept = append(kept, '\n')
+			l.length = 0
 		default:
-			kept, l.length = append(kept, b), l.length+1
+			kept = append(kept, b)
+			l.length++
 		}
 		l.afterCR = b == '\r'
 	}

@@ -34,7 +34,11 @@ func (r Row) Number(column string) float64 { return r.cell(column).number }
 
 // With returns a copy in which a column, old or new, has the given text.
 func (r Row) With(column, text string) Row {
-	return Row{append([]string{column}, r.Columns...), append([]cell{{text, math.NaN()}}, r.cells...)}
+	// The first column of a name hides any later one.
+	return Row{
+		Columns: append([]string{column}, r.Columns...),
+		cells:   append([]cell{{text, math.NaN()}}, r.cells...),
+	}
 }
 
 // Rows returns up to so many of a table's first rows.
@@ -46,10 +50,11 @@ func Rows(path string, limit int) (rows []Row, err error) {
 	for len(rows) < limit && r.Next() {
 		row := Row{r.Columns, make([]cell, len(r.Columns))}
 		for i := range row.cells {
-			if row.cells[i].number, err = r.rows.number(i); err != nil {
-				row.cells[i].number = math.NaN()
+			number, err := r.rows.number(i, 0)
+			if err != nil {
+				number = math.NaN()
 			}
-			row.cells[i].text = r.Text(i)
+			row.cells[i] = cell{r.Text(i), number}
 		}
 		rows = append(rows, row)
 	}

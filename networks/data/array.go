@@ -1,12 +1,12 @@
 package data
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/etasim/etasim/internal/npy"
 	"github.com/etasim/etasim/sim/tensor"
 )
 
@@ -17,8 +17,12 @@ const MaxValues = 1 << 34
 type Array struct {
 	Name  string // the file, and the key within it
 	Shape []int
-	Bytes int64 // that Read will allocate
+	Bytes int64 // that the values take while they are read
 	Read  func() (Values, error)
+
+	// scan reads the array again, and visits each value with all its digits, and
+	// with its place in row-major order. It is nil if float32 loses none.
+	scan func(visit func(place int, value float64)) error
 }
 
 // Values holds an array in row-major order. Bytes stay bytes, to save memory,
@@ -30,12 +34,13 @@ type Values struct {
 
 // FromFloats returns an array of values that are in memory, in row-major order.
 func FromFloats(name string, values []float32, shape ...int) *Array {
-	return &Array{Name: name, Shape: shape, Read: func() (Values, error) {
+	read := func() (Values, error) {
 		if len(values) != product(shape) {
 			return Values{}, fmt.Errorf("%s has %d values, which is not the shape %v", name, len(values), shape)
 		}
-		return Values{Floats: values}, finite(values, product(shape[1:]))
-	}}
+		return Values{Floats: values}, checkFinite(values, product(shape[1:]))
+	}
+	return &Array{Name: name, Shape: shape, Bytes: 4 * int64(len(values)), Read: read}
 }
 
 // FromLabels returns an array of labels that are in memory.
@@ -78,98 +83,91 @@ func product(shape []int) int {
 	return n
 }
 
-// encoding is how a file stores the values after its header.
-type encoding struct {
-	kind        string // as in NumPy: "u1", "i4", "f8"
-	order       binary.ByteOrder
-	columnMajor bool
+func checkFinite(values []float32, cols int) error {
+	// Only an infinity or a NaN differs from itself by something other than zero.
+	i := slices.IndexFunc(values, func(x float32) bool { return x-x != 0 })
+	if i >= 0 {
+		return fmt.Errorf("row %d, column %d (counted from 0) is %v, not a finite float32", i/cols, i%cols, values[i])
+	}
+	return nil
 }
 
-// openArray reads and checks a file's header. The array opens the file again
-// when its values are wanted.
-func openArray(name string, open func() (io.ReadCloser, error), header func(io.Reader) ([]int, encoding, error)) (*Array, error) {
-	var shape []int
-	var e encoding
-	openBody := func() (io.ReadCloser, error) {
-		r, err := open()
-		if err != nil {
-			return nil, err
-		}
-		if shape, e, err = header(r); err != nil {
-			r.Close()
-			return nil, fmt.Errorf("bad header: %w", err)
-		}
-		return r, nil
-	}
-	r, err := openBody()
+// arrayFile is a header with values after it. It is opened anew for each reading.
+type arrayFile struct {
+	name string
+	// maxBytes is the most that the file can hold, once it is unpacked.
+	maxBytes   int64
+	open       func() (io.ReadCloser, error)
+	readHeader func(io.Reader) (npy.Header, error)
+}
+
+// array reads and checks the header.
+func (f arrayFile) array() (*Array, error) {
+	var h npy.Header
+	err := f.read(func(header npy.Header, _ io.Reader) error {
+		h = header
+		return f.check(h)
+	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
-	r.Close()
-	return newArray(name, shape, e, openBody)
-}
-
-func newArray(name string, shape []int, e encoding, open func() (io.ReadCloser, error)) (*Array, error) {
-	size := 1.0
-	for _, length := range shape {
-		size *= float64(max(length, 0))
+	a := &Array{Name: f.name, Shape: h.Shape, Bytes: int64(product(h.Shape))}
+	if h.Type != "u1" {
+		a.Bytes *= 4
 	}
-	switch {
-	case len(shape) == 0 || size == 0:
-		return nil, fmt.Errorf("%s: an array of shape %v has no rows", name, shape)
-	case size > MaxValues:
-		return nil, fmt.Errorf("%s: an array of shape %v is over the limit of %d values", name, shape, MaxValues)
-	case decoders[e.kind] == nil:
-		return nil, fmt.Errorf("%s: values of type %q are not real numbers of 1 to 8 bytes", name, e.kind)
+	if h.ColumnMajor {
+		a.Bytes *= 2 // they are reordered into a copy
 	}
-	a := &Array{Name: name, Shape: shape, Bytes: 4 * int64(size)}
-	if e.kind == "u1" {
-		a.Bytes = int64(size)
+	a.Read = func() (values Values, err error) {
+		err = f.read(func(_ npy.Header, body io.Reader) error {
+			values, err = readValues(h, body)
+			return err
+		})
+		return values, err
 	}
-	a.Read = func() (Values, error) {
-		values, err := e.read(open, shape)
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			err = fmt.Errorf("is truncated: it ends before the values of its shape %v", shape)
+	if numberTypes[h.Type].wide {
+		a.scan = func(visit func(int, float64)) error {
+			return f.read(func(_ npy.Header, body io.Reader) error { return scanValues(h, body, visit) })
 		}
-		if err != nil {
-			return Values{}, fmt.Errorf("%s: %w", name, err)
-		}
-		return values, nil
 	}
 	return a, nil
 }
 
-func (e encoding) read(open func() (io.ReadCloser, error), shape []int) (values Values, err error) {
-	r, err := open()
+func (f arrayFile) read(use func(h npy.Header, body io.Reader) error) error {
+	r, err := f.open()
 	if err != nil {
-		return values, err
+		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	defer r.Close()
-	if e.kind == "u1" {
-		values.Bytes = make([]uint8, product(shape))
-		_, err = io.ReadFull(r, values.Bytes)
-	} else {
-		values.Floats = make([]float32, product(shape))
-		err = decoders[e.kind](r, e.order, values.Floats)
+	h, err := f.readHeader(r)
+	if err != nil {
+		return fmt.Errorf("%s: bad header: %w", f.name, err)
+	}
+	err = use(h, r)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%s: is truncated: it ends before the values of its shape %v", f.name, h.Shape)
 	}
 	if err != nil {
-		return values, err
+		return fmt.Errorf("%s: %w", f.name, err)
 	}
-	// Reading to the end also has a compressed file verify its checksum.
-	if extra, err := io.CopyN(io.Discard, r, 1); extra > 0 {
-		return values, fmt.Errorf("holds more than the values of its shape %v", shape)
-	} else if !errors.Is(err, io.EOF) {
-		return values, err
-	}
-	if e.columnMajor {
-		values = Values{rowMajor(values.Bytes, shape), rowMajor(values.Floats, shape)}
-	}
-	return values, finite(values.Floats, product(shape[1:]))
+	return nil
 }
 
-func finite(values []float32, cols int) error {
-	if i := slices.IndexFunc(values, func(x float32) bool { return x-x != 0 }); i >= 0 {
-		return fmt.Errorf("row %d, column %d (counted from 0) is %v, not a finite float32", i/cols, i%cols, values[i])
+func (f arrayFile) check(h npy.Header) error {
+	size := 1.0 // the product of a bad shape may not fit a whole number
+	for _, length := range h.Shape {
+		size *= float64(length)
+	}
+	number, known := numberTypes[h.Type]
+	switch {
+	case len(h.Shape) == 0 || size == 0:
+		return fmt.Errorf("an array of shape %v has no rows", h.Shape)
+	case size > MaxValues:
+		return fmt.Errorf("an array of shape %v is over the limit of %d values", h.Shape, MaxValues)
+	case !known:
+		return fmt.Errorf("values of type %q are not real numbers of 1 to 8 bytes", h.Type)
+	case size*float64(number.bytes) > float64(f.maxBytes):
+		return io.ErrUnexpectedEOF
 	}
 	return nil
 }

@@ -1,28 +1,24 @@
 package data
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/internal/table"
 	"github.com/etasim/etasim/sim"
 )
 
-func init() { sim.Register("csv", func() Source { return &CSV{Label: "label"} }) }
+func init() { sim.Register("csv", func() Source { return &CSV{Label: "label", Nested: true} }) }
 
 // MaxCells limits the size of a table, which is read before its size is known.
 const MaxCells = 1 << 30
 
 // CSV is a table with a header, one stimulus in each row. Every column is a
-// feature but for the label. The classes are the distinct labels, in any letter
-// case, sorted: as numbers if all are, and otherwise as text.
+// feature but for the label and a row index. The classes are the distinct
+// labels, sorted: as numbers if all are, and otherwise as text.
 type CSV struct {
 	// The table.
 	Path string `toml:"path" is:"required path"`
@@ -30,126 +26,229 @@ type CSV struct {
 	TestPath string `toml:"test_path" is:"path"`
 	// The column with the labels.
 	Label string `toml:"label"`
+	// Whether labels that differ only in letter case, as AA and Aa do, are two
+	// classes or one. Default: such labels are refused.
+	LabelCase string `toml:"label_case" choices:"significant ignored" is:"optional"`
 	// Columns to leave out, such as an id. "" is a column without a name.
 	Ignore []string `toml:"ignore" is:"one-or-many"`
+	// Take columns that number the rows as features. Otherwise the index of pandas
+	// or R is left out, and any other such column is refused.
+	KeepIndex bool `toml:"keep_index"`
+	// Take the numbers in Parquet's lists and structs as features.
+	Nested bool `toml:"nested"`
 }
 
 // sheet is one table's contents.
 type sheet struct {
 	path     string
-	features []string // the columns' names
+	columns  []string // of the features
+	features int      // more than the columns, if some are lists
 	values   []float32
-	labels   []string
+	labels   []int // the number of each row's spelling
+	counters *counters
 }
 
 // Open implements [Source].
-func (c *CSV) Open() (a Arrays, err error) {
-	train, err := c.read(c.Path, nil)
+func (c *CSV) Open() (Arrays, error) { return c.openColumns(nil) }
+
+// openColumns takes the named columns in their order, or else all that hold features.
+func (c *CSV) openColumns(columns []string) (Arrays, error) {
+	labels := new(spellings)
+	train, err := c.read(c.Path, columns, labels)
 	if err != nil {
-		return a, sim.Refuse("path", "%v", err)
+		return Arrays{}, refusePath(err)
 	}
-	test := new(sheet)
+	var test *sheet
 	if c.TestPath != "" {
-		if test, err = c.read(c.TestPath, train.features); err != nil {
-			return a, sim.Refuse("test_path", "%v", err)
+		test, err = c.read(c.TestPath, train.columns, labels)
+		if err != nil {
+			return Arrays{}, sim.Refuse("test_path", "%v", err)
 		}
 	}
-	names, classes := classify(slices.Concat(train.labels, test.labels))
+	names, classes := labels.classify(c.LabelCase == "significant")
 	if len(names) > MaxClasses {
-		return a, sim.Refuse("label", "the column %q has %d different values, and the limit is %d classes", c.Label, len(names), MaxClasses)
+		return Arrays{}, sim.Refuse("label", "the column %q has %d different values, and the limit is %d classes", c.Label, len(names), MaxClasses)
 	}
-	a = Arrays{ClassNames: names, Mixed: true}
-	a.Train, a.TrainLabels = train.arrays(classes[:len(train.labels)])
-	if c.TestPath != "" {
-		a.Test, a.TestLabels = test.arrays(classes[len(train.labels):])
+
+	a := Arrays{Columns: train.columns, ClassNames: names, Mixed: true}
+	a.Train, a.TrainLabels = c.arrays(train, classes)
+	if test != nil {
+		a.Test, a.TestLabels = c.arrays(test, classes)
+	}
+	if c.LabelCase == "" {
+		a.doubts.Include("label_case", labels.checkCase())
+	}
+	if columns == nil && !c.KeepIndex {
+		a.doubts.Include("ignore", train.counters.check(train))
 	}
 	return a, nil
 }
 
-func (s *sheet) arrays(classes []int) (stimuli, labels *Array) {
-	return FromFloats(s.path, s.values, len(s.labels), len(s.features)), FromLabels(classes)
-}
-
-// read takes the given features, in their order, or else all that the table has.
-func (c *CSV) read(path string, features []string) (*sheet, error) {
-	r, err := table.Open(path, slices.Concat([]string{c.Label}, c.Ignore, features)...)
-	if err != nil {
-		return nil, err
+// arrays returns a sheet's stimuli and labels, given the class of each spelling.
+func (c *CSV) arrays(s *sheet, classes []int) (stimuli, labels *Array) {
+	for row, spelling := range s.labels {
+		s.labels[row] = classes[spelling]
 	}
-	s, label := &sheet{path: path}, r.Column(c.Label)
-	var columns []int
-	for i, name := range r.Columns {
-		if i == label || slices.ContainsFunc(c.Ignore, func(ignored string) bool { return strings.EqualFold(ignored, name) }) {
-			continue
-		}
-		if s.features, columns = append(s.features, name), append(columns, i); name == "" {
-			return nil, cmp.Or(r.Close(), fmt.Errorf(`%s: column %d has no name; name it, or if it only counts the rows, set ignore = [""]`, path, i+1))
-		}
+	stimuli = FromFloats(s.path, s.values, len(s.labels), s.features)
+	// Each time that they outgrew their room, the values and labels left a copy behind.
+	stimuli.Bytes += 4*int64(cap(s.values)) + 16*int64(cap(s.labels))
+	path := s.path
+	columns := s.columns
+	size := len(s.values)
+	stimuli.scan = func(visit func(int, float64)) error {
+		place := 0
+		_, err := c.eachRow(path, columns, func(r *table.Reader, label int, row []float64) {
+			if place+len(row) > size {
+				r.Refuse(label, "the file has changed while it was read")
+				return
+			}
+			for _, value := range row {
+				visit(place, value)
+				place++
+			}
+		})
+		return err
 	}
-	if features != nil && len(features) != len(columns) || len(columns) == 0 {
-		return nil, cmp.Or(r.Close(), fmt.Errorf("%s has %d features, want %d", path, len(columns), max(len(features), 1)))
-	}
-	for i, name := range features {
-		columns[i] = r.Column(name)
-	}
-	s.readRows(r, label, columns)
-	switch err := r.Close(); {
-	case err != nil && len(s.labels) == 1:
-		return nil, fmt.Errorf("%w; `ignore` leaves out a column that is no feature", err)
-	case err != nil || len(s.labels) > 0:
-		return s, err
-	}
-	return nil, fmt.Errorf("%s has no rows under its header", path)
+	return stimuli, FromLabels(s.labels)
 }
 
 // missingLabels are what statistics programs write for a missing value.
 var missingLabels = []string{"", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"}
 
-func (s *sheet) readRows(r *table.Reader, label int, columns []int) {
-	for r.Next() {
-		if s.labels = append(s.labels, strings.Clone(r.Text(label))); slices.Contains(missingLabels, r.Text(label)) {
+func (c *CSV) read(path string, columns []string, labels *spellings) (s *sheet, err error) {
+	s = &sheet{path: path, counters: new(counters)}
+	s.columns, err = c.eachRow(path, columns, func(r *table.Reader, label int, row []float64) {
+		if slices.Contains(missingLabels, r.Text(label)) {
 			r.Refuse(label, "the label is missing")
 		}
-		if cap(s.values)-len(s.values) < len(columns) { // append would grow by only a quarter
-			s.values = slices.Grow(s.values, len(s.values))
+		if len(s.values)+len(row) > MaxCells {
+			r.Refuse(label, fmt.Sprintf("the table is over the limit of %d values; save it as NPZ", MaxCells))
+			return
 		}
-		for _, column := range columns {
-			value := r.Number(column)
-			if s.values = append(s.values, float32(value)); math.Abs(value) > math.MaxFloat32 {
+		s.features = len(row)
+		s.labels = append(reserve(s.labels, 1), labels.number(r.Text(label)))
+		s.values = reserve(s.values, len(row))
+		for _, value := range row {
+			s.values = append(s.values, float32(value))
+		}
+		s.counters.add(row)
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(s.labels) == 0:
+		return nil, fmt.Errorf("%s has no rows under its header", path)
+	}
+	return s, nil
+}
+
+// reserve makes room for n more values by doubling. Append grows by only a quarter.
+func reserve[T number](values []T, n int) []T {
+	if cap(values)-len(values) >= n {
+		return values
+	}
+	return slices.Grow(values, max(n, len(values)))
+}
+
+// eachRow visits the features of each row, and returns the names of their columns.
+func (c *CSV) eachRow(path string, wanted []string, visit func(r *table.Reader, label int, row []float64)) (names []string, err error) {
+	required := []string{c.Label}
+	if wanted == nil {
+		required = append(required, c.Ignore...) // a mistyped name must not pass
+	}
+	r, err := table.Open(path, required...)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	columns, err := c.featureColumns(r, wanted)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	label := r.Column(c.Label)
+	var row []float64
+	var ends []int // of each column's values in the first row
+	for rows := 0; r.Next(); rows++ {
+		row = row[:0]
+		for i, column := range columns {
+			row = r.Numbers(row, column)
+			if rows == 0 {
+				ends = append(ends, len(row))
+			}
+			if len(row) != ends[i] {
+				r.Refuse(column, "the list has another length than in the first row")
+			}
+			if math.Abs(row[len(row)-1]) > math.MaxFloat32 {
 				r.Refuse(column, "the value is too large for float32")
 			}
 		}
-		if len(s.values) > MaxCells {
-			r.Refuse(label, fmt.Sprintf("the table is over the limit of %d values; save it as NPZ", MaxCells))
+		if r.Err() == nil {
+			visit(r, label, row)
+		} else if rows == 0 {
+			return nil, fmt.Errorf("%w; `ignore` leaves out a column that is no feature", r.Err())
 		}
 	}
+	return namesOf(r, columns), r.Err()
 }
 
-// classify returns the distinct labels, sorted, and each label's place among them.
-func classify(labels []string) (names []string, classes []int) {
-	type identity struct {
-		number float64
-		text   string
-	}
-	identities, numeric := make([]identity, len(labels)), true
-	for i := 0; numeric && i < len(labels); i++ {
-		number, err := strconv.ParseFloat(strings.Replace(labels[i], ",", ".", 1), 64)
-		identities[i], numeric = identity{number: number}, err == nil && !math.IsNaN(number)
-	}
-	spellings := map[identity]string{}
-	for i, label := range slices.Backward(labels) {
-		if !numeric {
-			// Quoting keeps apart the bytes of other encodings, which lowering would merge.
-			identities[i] = identity{text: strings.ToLower(strconv.Quote(strings.Join(strings.Fields(norm.NFC.String(label)), " ")))}
+// featureColumns finds the wanted columns, or else all that hold features.
+func (c *CSV) featureColumns(r *table.Reader, wanted []string) ([]int, error) {
+	var available, usual []int
+	label := r.Column(c.Label)
+	for i, name := range r.Columns {
+		_, ignored := schema.Match(name, c.Ignore)
+		if i == label || ignored {
+			continue
 		}
-		spellings[identities[i]] = label
+		available = append(available, i)
+		if r.IsIndex(i) && !c.KeepIndex || r.IsNested(i) && !c.Nested {
+			continue
+		}
+		if name == "" && wanted == nil && !r.IsIndex(i) {
+			return nil, fmt.Errorf(`column %d has no name; name it, or leave it out with ignore = [""]`, i+1)
+		}
+		usual = append(usual, i)
 	}
-	places := map[identity]int{}
-	for _, id := range slices.SortedFunc(maps.Keys(spellings), func(a, b identity) int { return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.text, b.text)) }) {
-		places[id], names = len(names), append(names, strings.ToValidUTF8(spellings[id], "\uFFFD"))
+	switch {
+	case wanted != nil && !slices.Equal(namesOf(r, usual), wanted):
+		return pick(available, namesOf(r, available), wanted)
+	case len(usual) == 0:
+		return nil, fmt.Errorf("has no features beside the column %q", c.Label)
 	}
-	for _, id := range identities {
-		classes = append(classes, places[id])
+	return usual, nil
+}
+
+func namesOf(r *table.Reader, columns []int) (names []string) {
+	for _, column := range columns {
+		names = append(names, r.Columns[column])
 	}
-	return names, classes
+	return names
+}
+
+// pick returns the columns with the wanted names, in that order.
+func pick(columns []int, names, wanted []string) (picked []int, err error) {
+	// A name may be spelled in another letter case, unless that makes two alike.
+	byName := map[string][]int{}
+	byLowerName := map[string][]int{}
+	for i, name := range names {
+		byName[name] = append(byName[name], columns[i])
+		lower := strings.ToLower(name)
+		byLowerName[lower] = append(byLowerName[lower], columns[i])
+	}
+	taken := map[int]bool{}
+	for _, name := range wanted {
+		found := byName[name]
+		if found == nil {
+			found = byLowerName[strings.ToLower(name)]
+		}
+		switch {
+		case found == nil:
+			return nil, fmt.Errorf("lacks a feature of the training data: %w", schema.Unknown("column", name, names))
+		case len(found) > 1 || taken[found[0]]:
+			return nil, fmt.Errorf("cannot be matched with the training data, as one of them has the column %q twice", name)
+		}
+		taken[found[0]] = true
+		picked = append(picked, found[0])
+	}
+	return picked, nil
 }

@@ -3,7 +3,6 @@ package data
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,6 +19,9 @@ type Data struct {
 	// Do that for each feature by itself, as suits columns with different units.
 	// Default: true for CSV, and otherwise false.
 	PerFeature *bool `toml:"per_feature"`
+	// With network.weights from a run: use the columns, classes and scaling that
+	// they were trained with, and refuse to test on rows that they were trained on.
+	Inherit bool `toml:"inherit"`
 	// Present each epoch in a new random order.
 	Shuffle bool `toml:"shuffle"`
 	// Training rows held out for validation: a number of them, or below 1 a share.
@@ -28,7 +30,10 @@ type Data struct {
 	TestShare *float64 `toml:"test_share" range:"(0,1)"`
 	// Keys those two random draws. They are the same for every seed of the experiment.
 	SplitSeed int64 `toml:"split_seed"`
-	// The number of classes. Default: the largest label plus one.
+	// In arrays, make classes of only the labels that occur, numbered from 0 in
+	// their order. Otherwise each label is the number of its class.
+	Renumber bool `toml:"renumber"`
+	// The number of classes, if some have no training rows. Labels are then not renumbered.
 	Classes *int `toml:"classes" range:"[2,10000]"`
 	// Train on only the first rows that are not held out.
 	TrainLimit *int `toml:"train_limit" range:"[1,)"`
@@ -38,10 +43,14 @@ type Data struct {
 	Frame *sim.Duration `toml:"frame" range:"(0,)"`
 }
 
-// SetDefaults sets what a table may leave out.
-func (d *Data) SetDefaults() { d.Source, d.Normalize, d.Shuffle = new(MNIST), true, true }
+const defaultTestShare = 0.2
 
-// Validate checks the size of the validation split.
+// SetDefaults sets what a table may leave out.
+func (d *Data) SetDefaults() {
+	*d = Data{Source: new(MNIST), Normalize: true, Inherit: true, Shuffle: true, Renumber: true}
+}
+
+// Validate checks the keys against one another.
 func (d *Data) Validate() error {
 	if d.Validation > 1 && d.Validation != math.Trunc(d.Validation) {
 		return sim.Refuse("validation", "%g is neither a number of rows nor a share below 1", d.Validation)
@@ -55,78 +64,104 @@ type Source interface {
 	Open() (Arrays, error)
 }
 
-// Arrays are the parts of a data set. Labels count classes from zero.
+// columnSource is a source whose features have names.
+type columnSource interface {
+	openColumns(columns []string) (Arrays, error)
+}
+
+// Arrays are the parts of a data set. Labels are whole numbers from zero.
 type Arrays struct {
 	Train, TrainLabels *Array
 	Test, TestLabels   *Array   // optional
 	Negatives          *Array   // optional: a wrong label for each training row
-	ClassNames         []string // optional
+	ClassNames         []string // optional: one for each label
+	Columns            []string // optional: where in a table the features came from
 	// Mixed is set if the features may have different units.
 	Mixed bool
+
+	doubts sim.Problems // see [Set.Doubts]
 }
 
 // Open implements [Source], so that a Go program can give its own arrays.
 func (a *Arrays) Open() (Arrays, error) { return *a, nil }
 
 // Open reads the labels and divides the rows. The stimuli wait for [Set.Load].
-func (d *Data) Open() (*Set, error) {
-	arrays, err := d.Source.Open()
+func (d *Data) Open() (*Set, error) { return d.OpenFor(nil) }
+
+// OpenFor is Open for a network that has been trained before. Unless the
+// profile is nil, the set has that network's columns, classes and scaling.
+func (d *Data) OpenFor(trained *Profile) (*Set, error) {
+	arrays, err := d.openSource(trained)
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{Steps: 1, ClassNames: arrays.ClassNames, normalize: d.Normalize, perFeature: *cmp.Or(d.PerFeature, &arrays.Mixed)}
-	if d.Frame != nil && len(arrays.Train.Shape) < 3 {
-		return nil, sim.Refuse("frame", "needs an array of [trials, steps, features], and %s has shape %v", arrays.Train.Name, arrays.Train.Shape)
-	} else if d.Frame != nil {
+	s := &Set{Steps: 1, description: d, columns: arrays.Columns, doubts: arrays.doubts, inherited: trained}
+	if d.Frame != nil {
+		if len(arrays.Train.Shape) < 3 {
+			return nil, sim.Refuse("frame", "needs an array of [trials, steps, features], and %s has shape %v", arrays.Train.Name, arrays.Train.Shape)
+		}
 		s.Steps = arrays.Train.Shape[1]
 	}
 	s.Features = arrays.Train.Cols() / s.Steps
+	s.method = d.scalingMethod(arrays.Mixed)
+	if trained != nil {
+		if err := trained.fits(s, arrays.Train); err != nil {
+			return nil, err
+		}
+	}
 	if err := d.divide(s, arrays); err != nil {
 		return nil, err
 	}
-	s.Classes, err = d.classes(slices.Concat(s.Train.file.labels, s.Test.file.labels, s.Train.file.negatives))
-	return s, err
+	return s, d.numberClasses(s, arrays.ClassNames)
 }
 
-func (d *Data) divide(s *Set, arrays Arrays) (err error) {
-	if s.Train, err = openSplit(arrays.Train, arrays.TrainLabels, arrays.Negatives); err != nil {
+func (d *Data) openSource(trained *Profile) (Arrays, error) {
+	if source, ok := d.Source.(columnSource); ok && trained != nil {
+		return source.openColumns(trained.columns)
+	}
+	return d.Source.Open()
+}
+
+// divide sets the three splits.
+func (d *Data) divide(s *Set, arrays Arrays) error {
+	key := sim.Seed(d.SplitSeed)
+	var err error
+	s.notTest, err = openSplit(arrays.Train, arrays.TrainLabels, arrays.Negatives)
+	if err != nil {
 		return err
 	}
-	key := sim.Seed(d.SplitSeed)
-	switch {
-	case arrays.Test == nil:
-		s.Test, s.Train = s.Train.divide(int(math.Ceil(*cmp.Or(d.TestShare, new(0.2))*float64(s.Train.Len())-1e-9)), key.With("test"))
-	case d.TestShare != nil:
-		return sim.Refuse("test_share", "applies only if there is no test set, and there is %s", arrays.Test.Name)
-	case arrays.Test.Cols() != arrays.Train.Cols() || d.Frame != nil && !slices.Equal(arrays.Test.Shape[1:], arrays.Train.Shape[1:]):
-		return fmt.Errorf("%s has shape %v, but %s has %v", arrays.Train.Name, arrays.Train.Shape, arrays.Test.Name, arrays.Test.Shape)
-	default:
-		if s.Test, err = openSplit(arrays.Test, arrays.TestLabels, nil); err != nil {
-			return err
-		}
+	if arrays.Test == nil {
+		share := *cmp.Or(d.TestShare, new(defaultTestShare))
+		rows := int(math.Ceil(share*float64(s.notTest.Len()) - 1e-9))
+		s.wholeTest, s.notTest = s.notTest.divide(rows, key.With("test"))
+	} else {
+		s.wholeTest, err = d.openTest(arrays)
 	}
+	if err != nil {
+		return err
+	}
+
 	heldOut := d.Validation
 	if heldOut < 1 {
-		heldOut = math.Round(heldOut * float64(s.Train.Len()))
+		heldOut = math.Round(heldOut * float64(s.notTest.Len()))
 	}
-	if heldOut >= float64(s.Train.Len()) {
-		return sim.Refuse("validation", "%g leaves none of the %d training rows to train on", d.Validation, s.Train.Len())
+	if heldOut >= float64(s.notTest.Len()) {
+		return sim.Refuse("validation", "%g leaves none of the %d training rows to train on", d.Validation, s.notTest.Len())
 	}
-	s.statistics = s.Train
-	s.Validation, s.Train = s.Train.divide(int(heldOut), key.With("validation"))
-	s.Train, s.Test = s.Train.first(d.TrainLimit), s.Test.first(d.TestLimit)
+	s.Validation, s.wholeTrain = s.notTest.divide(int(heldOut), key.With("validation"))
+	s.Train = s.wholeTrain.first(d.TrainLimit)
+	s.Test = s.wholeTest.first(d.TestLimit)
 	return nil
 }
 
-func (d *Data) classes(labels []int) (int, error) {
-	needed := slices.Max(labels) + 1
-	switch {
-	case d.Classes != nil && *d.Classes < needed:
-		return 0, sim.Refuse("classes", "is %d, but there is a label %d, and labels count from 0", *d.Classes, needed-1)
-	case d.Classes != nil:
-		return *d.Classes, nil
-	case needed < 2:
-		return 0, errors.New("every label is the same; a wrong label needs a second class")
+func (d *Data) openTest(arrays Arrays) (Split, error) {
+	train := arrays.Train
+	test := arrays.Test
+	if d.TestShare != nil {
+		return Split{}, sim.Refuse("test_share", "applies only if there is no test set, and there is %s", test.Name)
 	}
-	return needed, nil
+	if test.Cols() != train.Cols() || d.Frame != nil && !slices.Equal(test.Shape[1:], train.Shape[1:]) {
+		return Split{}, fmt.Errorf("%s has shape %v, but %s has %v", train.Name, train.Shape, test.Name, test.Shape)
+	}
+	return openSplit(test, arrays.TestLabels, nil)
 }

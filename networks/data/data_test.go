@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/etasim/etasim/internal/npy"
 )
 
 func must(t testing.TB, err error) {
@@ -40,8 +42,9 @@ func TestMNISTIsTheOriginal(t *testing.T) {
 }
 
 func TestMNISTIsStandardisedAsInThePaper(t *testing.T) {
-	d := Data{Validation: 1000}
+	var d Data
 	d.SetDefaults()
+	d.Validation = 1000
 	set, err := d.Open()
 	must(t, err)
 	must(t, set.Load())
@@ -63,8 +66,9 @@ func npyFile(kind, fortran, shape, body string) string {
 }
 
 func readNPY(content string) ([]float32, error) {
-	a, err := openNPY("x", func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil })
-	if err != nil || a.Bytes > 1<<20 {
+	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }
+	a, err := arrayFile{"x", int64(len(content)), open, npy.ReadHeader}.array()
+	if err != nil {
 		return nil, err
 	}
 	return a.Floats()
@@ -86,11 +90,34 @@ func TestNumPyTypesAndOrders(t *testing.T) {
 	}
 }
 
+func TestHeadersReadAsNumPyReadsThem(t *testing.T) {
+	const body = "\x01\x00\x02\x00\x03\x00\x04\x00\x05\x00\x06\x00"
+	version3, err := os.ReadFile(filepath.Join("testdata", "version3.npy"))
+	must(t, err)
+	files := []string{string(version3)}
+	for _, header := range []string{
+		"{'descr': '<i2', 'fortran_order': False, 'shape': (2, 3)}",
+		"{'descr': '<i2', 'fortran_order': False, 'shape': (2L, 3L), }",
+		`{"shape":(2,3,),"fortran_order":False,"descr":"<i2"}`,
+	} {
+		files = append(files, "\x93NUMPY\x01\x00"+string([]byte{byte(len(header)), 0})+header+body)
+	}
+	for _, content := range files {
+		h, err := npy.ReadHeader(strings.NewReader(content))
+		must(t, err)
+		values, err := readNPY(content)
+		if !slices.Equal(h.Shape, []int{2, 3}) || !slices.Equal(values, []float32{1, 2, 3, 4, 5, 6}) {
+			t.Errorf("%q reads as %v of shape %v; error %v", content, values, h.Shape, err)
+		}
+	}
+}
+
 func TestBadArraysAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
 		npyFile("<f4", "False", "(2,)", "\x00\x00\x00\x00"):                   "is truncated",
 		npyFile("|u1", "False", "(1,)", "\x00\x00"):                           "holds more",
 		npyFile("<f4", "False", "(2, 1)", "\x00\x00\x00\x00\x00\x00\xc0\x7f"): "row 1, column 0 (counted from 0) is NaN",
+		npyFile("|u1", "False", "(8589934592, 1)", "abcd"):                    "is truncated",
 		npyFile("|O", "False", "(1,)", ""):                                    "not real numbers",
 		npyFile("<f4", "False", "(4294967296, 4294967296)", ""):               "over the limit",
 		npyFile("<f4", "False", "(0, 3)", ""):                                 "has no rows",

@@ -85,7 +85,7 @@ func TestBadTablesAreRefusedWithTheirPlace(t *testing.T) {
 		"x,species\n\"1,234\",a\n15,b\n":            "could mark thousands or decimals",
 		"x,specie\n1,a\n":                           `did you mean "specie"?`,
 		"x,species,Species\n1,a,b\n":                "twice",
-		",x,species\n0,1,a\n1,2,b\n":                `set ignore = [""]`,
+		"x,,species\n0,1,a\n1,2,b\n":                `ignore = [""]`,
 		"x,species\n":                               "has no rows",
 		"x,species\n" + strings.Repeat("1", 65<<20): "over the limit",
 	} {
@@ -181,7 +181,7 @@ func TestOnlyTrainingRowsSetTheScale(t *testing.T) {
 	d.SplitSeed = 1
 	other, err := d.Open()
 	must(t, err)
-	if set.Test.Len() != 20 || slices.ContainsFunc(set.Test.rows, func(row int) bool { return slices.Contains(set.Train.rows, row) }) || slices.Equal(other.Test.rows, set.Test.rows) {
+	if set.Test.Len() != 20 || slices.ContainsFunc(set.Test.rows, func(row int32) bool { return slices.Contains(set.Train.rows, row) }) || slices.Equal(other.Test.rows, set.Test.rows) {
 		t.Errorf("the test rows are %v, and with another seed %v", set.Test.rows, other.Test.rows)
 	}
 }

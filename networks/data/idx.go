@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/etasim/etasim/internal/npy"
 	"github.com/etasim/etasim/sim"
 )
 
@@ -26,73 +27,98 @@ type IDX struct {
 }
 
 // Open implements [Source].
-func (i *IDX) Open() (Arrays, error) {
-	found, err := findIDX(os.DirFS(i.Path), i.Path)
-	return assemble(i.Path, found, err)
-}
+func (i *IDX) Open() (Arrays, error) { return openIDXFolder(os.DirFS(i.Path), i.Path) }
 
 var idxName = regexp.MustCompile(`(train|t10k|test)[-_](images|labels)`)
 
-// findIDX returns a folder's arrays under the names of an [NPZ].
-func findIDX(folder fs.FS, path string) (map[string]*Array, error) {
+// arrayName returns the name that an IDX file has in an [NPZ], or "".
+func arrayName(file string) string {
+	parts := idxName.FindStringSubmatch(strings.ToLower(file))
+	if parts == nil || strings.HasPrefix(file, ".") {
+		return ""
+	}
+	split := strings.Replace(parts[1], "t10k", "test", 1)
+	if parts[2] == "images" {
+		return "x_" + split
+	}
+	return "y_" + split
+}
+
+func openIDXFolder(folder fs.FS, path string) (Arrays, error) {
 	entries, err := fs.ReadDir(folder, ".")
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the folder %s: %w", path, errors.Unwrap(err))
+		return Arrays{}, sim.Refuse("path", "cannot read the folder %s: %v", path, errors.Unwrap(err))
 	}
-	found, files := map[string]*Array{}, map[string]string{}
+	found := map[string]*Array{}
+	files := map[string]string{}
 	for _, entry := range entries {
 		file := entry.Name()
-		parts := idxName.FindStringSubmatch(strings.ToLower(file))
-		if parts == nil || file[0] == '.' {
+		name := arrayName(file)
+		switch earlier := files[name]; {
+		case name == "":
 			found[file] = nil
-			continue
-		}
-		name := map[string]string{"images": "x_", "labels": "y_"}[parts[2]] + strings.Replace(parts[1], "t10k", "test", 1)
-		if other := files[name]; other == "" {
+		case earlier == "":
 			files[name] = file
 			found[name], err = openIDX(folder, file, filepath.Join(path, file))
-		} else if other+".gz" != file { // an unpacked copy sorts first
-			err = fmt.Errorf("%s has both %s and %s", path, other, file)
+		case earlier+".gz" != file: // an unpacked copy sorts first
+			err = fmt.Errorf("%s has both %s and %s", path, earlier, file)
 		}
 		if err != nil {
-			return nil, err
+			return Arrays{}, refusePath(err)
 		}
 	}
-	return found, nil
+	return assemble(path, found)
 }
+
+// maxInflation is the most bytes that one byte of a gzip file can stand for.
+const maxInflation = 1032
 
 // openIDX opens a file in the format of MNIST, gzipped if its name says so.
-func openIDX(files fs.FS, file, name string) (*Array, error) {
-	return openArray(name, func() (io.ReadCloser, error) {
-		f, err := files.Open(file)
-		if err != nil || !strings.HasSuffix(strings.ToLower(file), ".gz") {
-			return f, err
-		}
-		unzipped, err := gzip.NewReader(f)
-		if err != nil {
-			f.Close()
-			return nil, err
-		}
-		return readCloser{unzipped, f}, nil
-	}, idxHeader)
+func openIDX(folder fs.FS, file, name string) (*Array, error) {
+	info, err := fs.Stat(folder, file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if !strings.HasSuffix(strings.ToLower(file), ".gz") {
+		open := func() (io.ReadCloser, error) { return folder.Open(file) }
+		return arrayFile{name, info.Size(), open, readIDXHeader}.array()
+	}
+	open := func() (io.ReadCloser, error) { return openGzipped(folder, file) }
+	return arrayFile{name, maxInflation * info.Size(), open, readIDXHeader}.array()
 }
 
-func idxHeader(r io.Reader) (shape []int, e encoding, err error) {
+func openGzipped(folder fs.FS, file string) (io.ReadCloser, error) {
+	f, err := folder.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	unzipped, err := gzip.NewReader(f)
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return readCloser{unzipped, f}, nil
+}
+
+// idxTypes gives NumPy's code for each of the format's.
+var idxTypes = map[uint8]string{8: "u1", 9: "i1", 11: "i2", 12: "i4", 13: "f4", 14: "f8"}
+
+func readIDXHeader(r io.Reader) (npy.Header, error) {
 	var magic struct {
 		Zero       uint16
 		Type, Axes uint8
 	}
-	if err = binary.Read(r, binary.BigEndian, &magic); err != nil {
-		return nil, e, err
+	if err := binary.Read(r, binary.BigEndian, &magic); err != nil {
+		return npy.Header{}, err
 	}
-	kind := map[uint8]string{8: "u1", 9: "i1", 11: "i2", 12: "i4", 13: "f4", 14: "f8"}[magic.Type]
-	if magic.Zero != 0 || kind == "" {
-		return nil, e, errors.New("not an IDX file; the name of a gzipped one must end in .gz")
+	h := npy.Header{Type: idxTypes[magic.Type], Order: binary.BigEndian}
+	if magic.Zero != 0 || h.Type == "" {
+		return h, errors.New("not an IDX file; the name of a gzipped one must end in .gz")
 	}
 	lengths := make([]uint32, magic.Axes)
-	err = binary.Read(r, binary.BigEndian, lengths)
+	err := binary.Read(r, binary.BigEndian, lengths)
 	for _, length := range lengths {
-		shape = append(shape, int(length))
+		h.Shape = append(h.Shape, int(length))
 	}
-	return shape, encoding{kind: kind, order: binary.BigEndian}, err
+	return h, err
 }

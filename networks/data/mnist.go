@@ -19,6 +19,5 @@ type MNIST struct{}
 // Open implements [Source].
 func (*MNIST) Open() (Arrays, error) {
 	folder, _ := fs.Sub(mnistFiles, "mnist") // the name is valid
-	found, err := findIDX(folder, "mnist")
-	return assemble("mnist", found, err)
+	return openIDXFolder(folder, "mnist")
 }

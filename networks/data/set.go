@@ -5,11 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"math"
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/stat"
+	"github.com/etasim/etasim/sim"
 )
 
 // Set is an opened data set. A row is a stimulus of Steps times Features values.
@@ -18,43 +17,47 @@ type Set struct {
 	ClassNames               []string // or nil
 	Train, Validation, Test  Split
 
-	statistics            Split // the rows that set the normalisation
-	normalize, perFeature bool
-	loading               sync.Once
-	failure               error
+	description *Data
+	columns     []string // or nil
+	method      scalingMethod
+	inherited   *Profile // or nil
+	// The splits before the limits, and the training rows with the validation rows.
+	wholeTrain, wholeTest, notTest Split
+	// doubts are those that show in opening or loading.
+	doubts sim.Problems
+
+	loading sync.Once
+	failure error
+	scaling scaling
+
+	profiling sync.Once
+	profile   *Profile
 }
 
 // file holds the rows of one array of stimuli.
 type file struct {
 	array             *Array
-	labels, negatives []int
-	values            Values
-	hash              string
-	mean, scale       []float32 // by feature
+	labels, negatives []uint16
+	classOf           []int // for each label
+
+	// Once the set is loaded.
+	values      Values
+	hash        string
+	mean, scale []float32 // by feature
 }
 
-// Bytes returns the memory that the stimuli take once loaded.
-func (s *Set) Bytes() int64 {
-	if s.Train.file == s.Test.file {
-		return s.Train.file.array.Bytes
-	}
-	return s.Train.file.array.Bytes + s.Test.file.array.Bytes
-}
+func (s *Set) files() []*file { return slices.Compact([]*file{s.Train.file, s.Test.file}) }
 
-// LoneClasses returns the names of the classes that have just one row, as a mistyped label has.
-func (s *Set) LoneClasses() (names []string) {
-	rows := make([]int, s.Classes)
-	for _, f := range slices.Compact([]*file{s.Train.file, s.Test.file}) {
-		for _, label := range f.labels {
-			rows[label]++
-		}
+// bytesPerRow is what a row takes beside its stimulus: its labels, as they are
+// read and as they are kept, its place in three splits, and its fingerprint.
+const bytesPerRow = 2*(4+2) + 3*4 + 8
+
+// Bytes returns the most memory that the set takes, loaded or loading.
+func (s *Set) Bytes() (total int64) {
+	for _, f := range s.files() {
+		total += f.array.Bytes + bytesPerRow*int64(f.array.Rows())
 	}
-	for class, name := range s.ClassNames {
-		if rows[class] == 1 {
-			names = append(names, name)
-		}
-	}
-	return names
+	return total
 }
 
 // Hashes returns the SHA-256 of the stimuli and labels of the training and the
@@ -63,74 +66,52 @@ func (s *Set) Hashes() (train, test string) { return s.Train.file.hash, s.Test.f
 
 // Load reads the stimuli, once.
 func (s *Set) Load() error {
-	s.loading.Do(func() {
-		train, test := s.Train.file, s.Test.file
-		var beside sync.WaitGroup
-		var testErr error
-		if test != train {
-			beside.Go(func() {
-				test.values, testErr = test.array.Read()
-				test.sum()
-			})
-		}
-		if train.values, s.failure = train.array.Read(); s.failure == nil {
-			beside.Go(train.sum)
-			train.mean, train.scale = s.normalisation()
-		}
-		beside.Wait()
-		test.mean, test.scale, s.failure = train.mean, train.scale, cmp.Or(s.failure, testErr)
-	})
+	s.loading.Do(func() { s.failure = s.load() })
 	return s.failure
 }
 
-func (f *file) sum() {
+func (s *Set) load() error {
+	train := s.Train.file
+	test := s.Test.file
+	var beside sync.WaitGroup
+	var trainErr, testErr error
+	if test != train {
+		beside.Go(func() {
+			test.values, testErr = test.array.Read()
+			test.computeHash()
+		})
+	}
+	var moments moments
+	train.values, trainErr = train.array.Read()
+	if trainErr == nil {
+		beside.Go(train.computeHash)
+		moments = s.moments()
+	}
+	beside.Wait()
+	if err := cmp.Or(trainErr, testErr); err != nil {
+		return err
+	}
+	return s.scale(moments)
+}
+
+// computeHash covers the values, and then each label as 32 bits.
+func (f *file) computeHash() {
+	const chunk = 1 << 14
 	hash := sha256.New()
 	hash.Write(f.values.Bytes)
 	var buffer []byte
-	for part := range slices.Chunk(f.values.Floats, 1<<14) {
+	for part := range slices.Chunk(f.values.Floats, chunk) {
 		buffer, _ = binary.Append(buffer[:0], binary.LittleEndian, part) // cannot fail for numbers
 		hash.Write(buffer)
 	}
-	buffer = buffer[:0]
-	for _, label := range slices.Concat(f.labels, f.negatives) {
-		buffer = binary.LittleEndian.AppendUint32(buffer, uint32(label))
-	}
-	hash.Write(buffer)
-	f.hash = hex.EncodeToString(hash.Sum(nil))
-}
-
-// normalisation returns each feature's mean, and the inverse of its deviation.
-// A feature that never varies is only shifted.
-func (s *Set) normalisation() (mean, scale []float32) {
-	means, variances := make([]float64, s.Features), make([]float64, s.Features)
-	if s.normalize {
-		s.moments(means, variances)
-	}
-	if !s.perFeature {
-		mean, between := stat.PopMeanVariance(means, nil)
-		means, variances = slices.Repeat([]float64{mean}, s.Features), slices.Repeat([]float64{stat.Mean(variances, nil) + between}, s.Features)
-	}
-	for i, variance := range variances {
-		mean, scale = append(mean, float32(means[i])), append(scale, float32(1/cmp.Or(math.Sqrt(variance), 1)))
-	}
-	return mean, scale
-}
-
-// moments counts from the first row, so that a large mean cannot cancel the variance.
-func (s *Set) moments(means, variances []float64) {
-	values, origin, x := s.statistics.file.values, make([]float32, s.Features), make([]float32, s.Features)
-	values.copy(origin, s.statistics.rows[0]*s.Steps*s.Features)
-	for _, row := range s.statistics.rows {
-		for step := range s.Steps {
-			values.copy(x, (row*s.Steps+step)*s.Features)
-			for i, value := range x {
-				shifted := float64(value) - float64(origin[i])
-				means[i], variances[i] = means[i]+shifted, variances[i]+shifted*shifted
+	for _, labels := range [][]uint16{f.labels, f.negatives} {
+		for part := range slices.Chunk(labels, chunk) {
+			buffer = buffer[:0]
+			for _, label := range part {
+				buffer = binary.LittleEndian.AppendUint32(buffer, uint32(label))
 			}
+			hash.Write(buffer)
 		}
 	}
-	n := float64(s.statistics.Len() * s.Steps)
-	for i, sum := range means {
-		means[i], variances[i] = float64(origin[i])+sum/n, max(0, variances[i]/n-sum/n*sum/n)
-	}
+	f.hash = hex.EncodeToString(hash.Sum(nil))
 }

@@ -9,73 +9,100 @@ import (
 	"github.com/etasim/etasim/sim/tensor"
 )
 
-// MaxClasses limits the number of classes.
-const MaxClasses = 10_000
+// MaxRows limits the rows of an array.
+const MaxRows = math.MaxInt32
 
 // Split is a selection of a data set's rows.
 type Split struct {
 	file *file
-	rows []int
+	rows []int32
 }
 
 // openSplit returns all rows of an array.
-func openSplit(stimuli, labels, negatives *Array) (s Split, err error) {
-	s.file = &file{array: stimuli}
-	if s.file.labels, err = readLabels(labels, stimuli); err == nil && negatives != nil {
-		s.file.negatives, err = readLabels(negatives, stimuli)
+func openSplit(stimuli, labels, negatives *Array) (Split, error) {
+	if stimuli.Rows() > MaxRows {
+		return Split{}, fmt.Errorf("%s is over the limit of %d rows", stimuli.Name, MaxRows)
 	}
-	for row, negative := range s.file.negatives {
-		if err == nil && negative == s.file.labels[row] {
-			err = fmt.Errorf("%s: row %d (counted from 0) has its true label, %d", negatives.Name, row, negative)
+	f := &file{array: stimuli}
+	var err error
+	f.labels, err = readLabels(labels, stimuli)
+	if err == nil && negatives != nil {
+		f.negatives, err = readLabels(negatives, stimuli)
+	}
+	if err != nil {
+		return Split{}, err
+	}
+	for row, negative := range f.negatives {
+		if negative == f.labels[row] {
+			return Split{}, fmt.Errorf("%s: row %d (counted from 0) has its true label, %d", negatives.Name, row, negative)
 		}
 	}
-	for row := range s.file.labels {
-		s.rows = append(s.rows, row)
+	rows := make([]int32, len(f.labels))
+	for row := range rows {
+		rows[row] = int32(row)
 	}
-	return s, err
+	return Split{f, rows}, nil
 }
 
-func readLabels(a, stimuli *Array) ([]int, error) {
+func readLabels(a, stimuli *Array) ([]uint16, error) {
 	if a.Rows() != stimuli.Rows() || a.Cols() != 1 {
 		return nil, fmt.Errorf("%s has shape %v; want one label for each of the %d rows of %s", a.Name, a.Shape, stimuli.Rows(), stimuli.Name)
 	}
 	values, err := a.Floats()
-	labels := make([]int, len(values))
+	if err != nil {
+		return nil, err
+	}
+	labels := make([]uint16, len(values))
 	for row, value := range values {
 		if value < 0 || value >= MaxClasses || float64(value) != math.Trunc(float64(value)) {
 			return nil, fmt.Errorf("%s: row %d (counted from 0) has the label %v; want a whole number from 0 to %d", a.Name, row, value, MaxClasses-1)
 		}
-		labels[row] = int(value)
+		labels[row] = uint16(value)
 	}
-	return labels, err
+	return labels, nil
 }
 
 // Len returns the number of rows.
 func (s Split) Len() int { return len(s.rows) }
 
 // Label returns a row's class.
-func (s Split) Label(row int) int { return s.file.labels[s.rows[row]] }
+func (s Split) Label(row int) int { return s.file.classOf[s.file.labels[s.rows[row]]] }
 
 // HasNegatives reports whether the data gives a wrong label for each row.
 func (s Split) HasNegatives() bool { return s.file.negatives != nil }
 
-// Negative returns a row's given wrong label.
-func (s Split) Negative(row int) int { return s.file.negatives[s.rows[row]] }
+// Negative returns the class of a row's given wrong label.
+func (s Split) Negative(row int) int { return s.file.classOf[s.file.negatives[s.rows[row]]] }
 
 // Stimulus copies the features of one step of a row into dst. The set must be loaded.
 func (s Split) Stimulus(dst []float32, row, step int) {
-	f := s.file
-	f.values.copy(dst, s.rows[row]*f.array.Cols()+step*len(dst))
-	tensor.Axpy(dst, f.mean, -1)
-	tensor.Multiply(dst, f.scale)
+	s.unscaled(dst, row, step)
+	tensor.Axpy(dst, s.file.mean, -1)
+	tensor.Multiply(dst, s.file.scale)
+}
+
+func (s Split) unscaled(dst []float32, row, step int) {
+	s.file.values.copy(dst, int(s.rows[row])*s.file.array.Cols()+step*len(dst))
 }
 
 // Only returns the rows of the given classes, which ascend.
 func (s Split) Only(classes []int) Split {
-	return Split{s.file, slices.DeleteFunc(slices.Clone(s.rows), func(row int) bool {
-		_, wanted := slices.BinarySearch(classes, s.file.labels[row])
-		return !wanted
-	})}
+	rows := make([]int32, 0, s.Len())
+	for i, row := range s.rows {
+		if _, wanted := slices.BinarySearch(classes, s.Label(i)); wanted {
+			rows = append(rows, row)
+		}
+	}
+	return Split{s.file, rows}
+}
+
+// counts returns the number of rows of each class.
+func (s Split) counts(classes int) []int {
+	counts := make([]int, classes)
+	for row := range s.rows {
+		counts[s.Label(row)]++
+	}
+	return counts
 }
 
 func (s Split) first(limit *int) Split {
@@ -85,17 +112,18 @@ func (s Split) first(limit *int) Split {
 	return s
 }
 
-// divide draws n rows, and returns them and the rest, each in their order.
+// divide draws n rows by Floyd's method, and returns them and the rest, each in their order.
 func (s Split) divide(n int, key sim.Key) (drawn, rest Split) {
-	chosen := make([]bool, len(s.rows))
-	for last := len(s.rows) - n; last < len(s.rows); last++ { // Floyd's method
-		if i := key.At(int64(last)).Below(last + 1); chosen[i] {
-			chosen[last] = true
-		} else {
-			chosen[i] = true
+	chosen := make([]bool, s.Len())
+	for last := s.Len() - n; last < s.Len(); last++ {
+		i := key.At(int64(last)).Below(last + 1)
+		if chosen[i] {
+			i = last
 		}
+		chosen[i] = true
 	}
-	drawn.file, rest.file = s.file, s.file
+	drawn = Split{s.file, make([]int32, 0, n)}
+	rest = Split{s.file, make([]int32, 0, s.Len()-n)}
 	for i, row := range s.rows {
 		if chosen[i] {
 			drawn.rows = append(drawn.rows, row)

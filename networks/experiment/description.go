@@ -42,6 +42,7 @@ type Description struct {
 	Analysis Analysis                       `toml:"analysis"`
 
 	origin schema.Document
+	retest bool // set by Retest
 }
 
 // NewDescription returns a description with defaults, and no network.

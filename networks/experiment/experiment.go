@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"slices"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -29,29 +30,57 @@ type Experiment struct {
 	Tester     *Tester
 	Conditions []*Condition
 
-	expanded    networks.Description
-	loadWeights func() error // nil without starting weights
+	expanded networks.Description
+	// isNew is set unless the experiment has begun before, or is part of another.
+	isNew    bool
+	warnings []string
+
+	// The starting weights: which projections they cover, and the profile of their
+	// data. They are left unread if a state will be restored over them.
+	loadWeights func() error
+	loaded      []string
+	inherited   *data.Profile
+	restored    bool
 }
 
 // New checks a description and builds its networks. Nothing large is allocated
-// or read before [Experiment.Start]. An error is a [sim.Problems].
+// before [Experiment.Start]. An error is a [sim.Problems].
 func New(d *Description) (*Experiment, error) {
-	x, err := plan(d)
+	x, err := plan(&Experiment{Description: d, isNew: true})
 	if err != nil {
 		return nil, err
 	}
-	if err := x.vet(); err != nil {
-		return nil, d.origin.Locate(err)
+	var problems sim.Problems
+	problems.Include("", d.vetNames())
+	problems.Include("", x.vetSettings())
+	problems.Include("", x.vet())
+	if len(problems) > 0 {
+		return nil, d.origin.Locate(problems)
 	}
 	return x, nil
 }
 
-// plan builds the task that a description asks for.
-func plan(d *Description) (*Experiment, error) {
+// Resume is New for an experiment that has begun before. It refuses only what
+// cannot run. Unless the state is nil, the caller must [Task.Restore] it after
+// the start, and the file of starting weights may be gone.
+func Resume(d *Description, state *State) (*Experiment, error) {
+	x := &Experiment{Description: d, restored: state != nil && d.Protocol == nil}
+	if x.restored {
+		var err error
+		x.inherited, err = unpackProfile(state.Inherited)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return plan(x)
+}
+
+// plan gives an experiment the task that its description asks for.
+func plan(x *Experiment) (*Experiment, error) {
+	d := x.Description
 	if err := d.check(nil); err != nil {
 		return nil, err
 	}
-	x := &Experiment{Description: d}
 	var err error
 	switch {
 	case d.Duration != nil:
@@ -80,9 +109,9 @@ func (x *Experiment) equip(site recordingSite) error {
 		problems.Include(schema.Key("record", name), err)
 		x.Recordings = append(x.Recordings, recording)
 	}
-	if d.Network.Weights != "" {
+	if d.Network.Weights != "" && !x.restored {
 		var err error
-		x.loadWeights, err = x.Network.OpenWeights(d.Network.Weights)
+		x.loaded, x.loadWeights, err = x.Network.OpenWeights(d.Network.Weights)
 		problems.Include("network.weights", err)
 	}
 	return problems.Err()
@@ -153,6 +182,13 @@ func (x *Experiment) Run(ctx context.Context) (last *Evaluation, err error) {
 		}
 	}
 	return last, nil
+}
+
+// Report describes the experiment for a summary.
+func (x *Experiment) Report() Report {
+	r := x.Task.Report()
+	r.Warnings = slices.Concat(x.warnings, r.Warnings)
+	return r
 }
 
 // Progress returns what is done and due, in the [Unit] of the task's report.

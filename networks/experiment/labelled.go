@@ -39,6 +39,9 @@ type course struct {
 	// recordsProbes is set if a recording of the test covers every probe, and
 	// has columns that tell them apart.
 	recordsProbes bool
+	// In an arm, trunk is the network that it forks from, and firstStage the index of its first stage.
+	trunk      *networks.Network
+	firstStage int
 }
 
 func newLabelled(x *Experiment) (*labelled, error) {
@@ -47,11 +50,6 @@ func newLabelled(x *Experiment) (*labelled, error) {
 		return nil, err
 	}
 	return buildLabelled(x, set, course{heldOut: set.Test, validates: set.Validation.Len() > 0})
-}
-
-func (x *Experiment) openData() (*data.Set, error) {
-	set, err := x.Description.Data.Open()
-	return set, under("data", err)
 }
 
 // buildLabelled builds the networks of a task on data that is open already.
@@ -134,16 +132,54 @@ func (l *labelled) vet() error {
 					"and none would see them in their order; set train.batch = 1", d.Train.Batch)
 		}
 	}
-	return nil
+	return l.vetData()
 }
+
+// vetData refuses doubtful data. A run's own data was accepted when the run
+// began, so it passes in a test of that run.
+func (l *labelled) vetData() error {
+	d := l.x.Description
+	ownData := d.retest
+	for key := range d.origin.Settings() {
+		ownData = ownData && !isWithin(key, "data")
+	}
+	if ownData {
+		return nil
+	}
+	return under("data", l.data.Doubts())
+}
+
+// loadData loads the stimuli, and vets in a new experiment what only they can show.
+func (l *labelled) loadData() error {
+	if err := l.data.Load(); err != nil {
+		return under("data", err)
+	}
+	if !l.x.isNew {
+		return nil
+	}
+	if err := l.data.CheckUnseen(l.heldOut); err != nil {
+		return under("data", err)
+	}
+	if l.validates && l.trains() && l.data.CheckUnseen(l.data.Validation) != nil {
+		l.x.warnings = append(l.x.warnings, "validates on rows that its starting weights were trained on")
+	}
+	return l.vetData()
+}
+
+func (l *labelled) trains() bool {
+	batches, _ := l.trainer.Total()
+	return batches > 0
+}
+
+func (l *labelled) profile() *data.Profile { return l.data.Profile(l.trains()) }
 
 func (l *labelled) start(pool *tensor.Pool) error {
 	loaded := make(chan error)
-	go func() { loaded <- l.data.Load() }()
+	go func() { loaded <- l.loadData() }()
 	var problems sim.Problems
 	problems.Include("", l.x.startNetwork(pool))
 	l.tester.Start(pool)
-	problems.Include("data", <-loaded)
+	problems.Include("", <-loaded)
 	return problems.Err()
 }
 
@@ -280,15 +316,24 @@ func (l *labelled) Report() Report {
 		Data: &DataReport{ClassNames: set.ClassNames, TestRows: l.heldOut.Len(), Bytes: set.Bytes()},
 	}
 	r.Data.TrainSHA256, r.Data.TestSHA256 = set.Hashes()
-	if lone := set.LoneClasses(); len(lone) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("has classes of just one row, such as %q; is a label mistyped?", lone[:min(len(lone), 3)]))
+	r.Warnings = set.Warnings()
+	if doubts := set.Doubts(); doubts != nil {
+		r.Warnings = append(r.Warnings, "has doubtful data: "+oneLine(under("data", doubts)))
 	}
 	return r
 }
 
 func (l *labelled) Parts() []*Part { return whole(l.x, l.networkBytes()) }
 
-func (l *labelled) networkBytes() int64 { return l.trainer.Bytes() + l.tester.Bytes() }
+// networkBytes returns the memory of the networks, and of what the task keeps for each row of the data.
+func (l *labelled) networkBytes() int64 {
+	total := l.trainer.Bytes() + l.tester.Bytes()
+	// Each stage has room to list every row, and an epoch has them in its order.
+	total += int64(l.data.Train.Len()) * int64(4*len(l.trainer.stages)+8)
+	// A score is copied when it is saved.
+	scored := int64(max(l.heldOut.Len(), l.data.Validation.Len()))
+	return total + 2*scored*scoreRowBytes(l.data.Classes, len(l.tester.Readout))
+}
 
 func (l *labelled) Bytes() int64 { return l.data.Bytes() + l.networkBytes() }
 
@@ -297,7 +342,7 @@ func (l *labelled) Save() *State {
 	if l.trainer.Continues {
 		from = sim.Working // the next trial may start where this one ended
 	}
-	s := &State{Network: l.trainer.Save(from), Tested: l.tested}
+	s := &State{Network: l.trainer.Save(from), Tested: l.tested, Inherited: packProfile(l.x.inherited)}
 	if l.scoring != nil {
 		s.Scoring = &Evaluation{Phase: l.scoring.Phase, Score: l.scoring.clone()}
 	}

@@ -46,37 +46,31 @@ func Parse(name, text string, settings ...string) (*Description, error) {
 func (d *Description) With(settings ...string) (*Description, error) { return d.with(".", settings) }
 
 func (d *Description) with(dir string, settings []string) (*Description, error) {
-	layer, err := schema.Parse(d.Name, dir, []byte(d.TOML()))
+	layer, err := schema.ParseGenerated(d.Name, dir, d.TOML())
 	if err != nil {
 		return nil, err
 	}
 	return decode(d.Name, schema.Document{layer}, dir, settings)
 }
 
-// Untrained returns a copy that only tests the weights in a file.
-func (d *Description) Untrained(weights string) (*Description, error) {
-	if d.Train == nil {
-		return nil, errors.New("the experiment has no labelled trials to test on")
-	}
-	test := *d
-	test.Name, test.Network.Weights, test.Train = d.Name+"-test", weights, &Train{Batch: 1, ValidateEvery: 1}
-	test.Stage, test.Protocol, test.Arm, test.Disruption, test.Disruptions = nil, nil, nil, nil, nil
-	return test.With()
-}
-
+// decode applies settings to a document, and checks the result.
 func decode(name string, document schema.Document, dir string, settings []string) (*Description, error) {
 	var problems sim.Problems
 	for _, setting := range settings {
 		layer, err := schema.Setting(setting, dir)
-		if problems.Include("", err); err == nil {
-			document = append(document, layer)
-		}
+		problems.Include("", err)
+		document = append(document, layer)
 	}
 	if len(problems) > 0 {
 		return nil, problems
 	}
+	return decodeDocument(name, document)
+}
+
+func decodeDocument(name string, document schema.Document) (*Description, error) {
 	d := NewDescription()
-	d.Name, d.origin = name, document
+	d.Name = name
+	d.origin = document
 	if err := d.check(schema.Decode(document, d)); err != nil {
 		return nil, err
 	}
@@ -85,11 +79,15 @@ func decode(name string, document schema.Document, dir string, settings []string
 
 // readChain returns a source and all that it extends, the base first.
 func readChain(source string) (chain schema.Document, err error) {
-	blame := func(err error) error { return sim.Problems{{Message: err.Error()}} }
-	for dir := "."; ; {
-		if len(chain) > MaxExtends {
-			return nil, blame(fmt.Errorf("the files extend one another in a circle, or more than %d deep", MaxExtends))
+	// blame places an error at the line that names the source, if a file does.
+	blame := func(err error) error {
+		if len(chain) == 0 {
+			return sim.Refuse("", "%v", err)
 		}
+		return chain[0].Refuse("extends", err)
+	}
+	dir := "."
+	for len(chain) <= MaxExtends {
 		name, content, err := read(source, dir)
 		if err != nil {
 			return nil, blame(err)
@@ -101,11 +99,12 @@ func readChain(source string) (chain schema.Document, err error) {
 		}
 		chain = slices.Insert(chain, 0, layer)
 		var extends bool
-		if source, extends, err = layer.Take("extends"); err != nil || !extends {
+		source, extends, err = layer.Take("extends")
+		if err != nil || !extends {
 			return chain, err
 		}
-		blame = func(err error) error { return layer.Refuse("extends", err) }
 	}
+	return nil, blame(fmt.Errorf("the files extend one another in a circle, or more than %d deep", MaxExtends))
 }
 
 // read returns a preset, or else a file relative to dir.
@@ -113,18 +112,21 @@ func read(source, dir string) (name string, content []byte, err error) {
 	if text, ok := presets.Text(source); ok {
 		return "preset " + source, []byte(text), nil
 	}
-	if name = source; !filepath.IsAbs(source) {
+	name = source
+	if !filepath.IsAbs(source) {
 		name = filepath.Join(dir, source)
 	}
 	file, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) && filepath.Ext(source) == "" {
 		return "", nil, schema.Unknown("preset or file", source, presets.Names())
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", nil, err
 	}
 	defer file.Close()
-	if content, err = io.ReadAll(io.LimitReader(file, MaxFileBytes+1)); len(content) > MaxFileBytes {
-		err = fmt.Errorf("%s is over the limit of %d MiB", name, MaxFileBytes>>20)
+	content, err = io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	if len(content) > MaxFileBytes {
+		return "", nil, fmt.Errorf("%s is over the limit of %d MiB", name, MaxFileBytes>>20)
 	}
 	return name, content, err
 }

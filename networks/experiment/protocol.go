@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/networks"
@@ -79,7 +78,7 @@ func newProtocol(x *Experiment) (*protocol, error) {
 // blameArm notes an error, if any, as one problem of an arm's table.
 func blameArm(problems *sim.Problems, arm string, err error) {
 	if err != nil {
-		problems.Add(schema.Key("arm", arm), "%s", strings.ReplaceAll(err.Error(), "\n", "; "))
+		problems.Add(schema.Key("arm", arm), "%s", oneLine(err))
 	}
 }
 
@@ -89,9 +88,8 @@ var sharedKeys = []string{
 	"trial.negatives", "network.layers", "network.weights",
 }
 
-// settings returns those that make a condition of the protocol's experiment.
-func (p *protocol) settings(c *Condition) []string {
-	d := p.x.Description
+// settingsOf returns the settings that make a condition of a protocol's experiment.
+func (d *Description) settingsOf(c *Condition) []string {
 	arm := d.Arm[c.Arm]
 	settings := slices.Concat(d.Protocol.Set, arm.Set)
 	if c.Dose != "" {
@@ -102,7 +100,7 @@ func (p *protocol) settings(c *Condition) []string {
 
 func (p *protocol) planCondition(c *Condition) error {
 	d := p.x.Description
-	settings := p.settings(c)
+	settings := d.settingsOf(c)
 	for _, setting := range settings {
 		for _, shared := range sharedKeys {
 			if isWithin(settingKey(setting), shared) {
@@ -166,6 +164,8 @@ func (p *protocol) branch(seed int64, c *Condition) (*labelled, error) {
 	d.Network.Weights = "" // they come from the trunk
 	probed := p.course
 	probed.probes = d.Protocol.Probes
+	probed.trunk = p.trainer.Network
+	probed.firstStage = p.fork
 	return p.variant(d, seed, probed)
 }
 
@@ -199,9 +199,8 @@ func (p *protocol) Parts() []*Part {
 		trunks = append(trunks, trunk)
 		branches = append(branches, p.branchesOf(trunk)...)
 	}
-	// The first seed stands for the run: in the reference arm, or else in the first.
-	reference := slices.IndexFunc(p.conditions, func(c *Condition) bool { return c.Arm == d.Protocol.Reference })
-	branches[max(0, reference)].Principal = true
+	principal := slices.IndexFunc(p.conditions, func(c *Condition) bool { return c.Arm == d.principalArm() })
+	branches[principal].Principal = true // in the first seed
 	return append(trunks, branches...)
 }
 
@@ -248,10 +247,42 @@ func (p *protocol) vet() error {
 		return sim.Refuse("protocol.split", "none of the %d %s rows has one of the novel classes %v, on which the arms are compared",
 			p.heldOut.Len(), p.x.Description.Protocol.Split, novel)
 	}
-	return nil
+	return p.vetArms()
 }
 
-func (p *protocol) start(*tensor.Pool) error { return under("data", p.data.Load()) }
+// vetArms refuses a setting or a disruption that cannot tell an arm from its
+// trunk. A setting for all arms need only act in one.
+func (p *protocol) vetArms() error {
+	d := p.x.Description
+	var problems sim.Problems
+	inAll := newTally()
+	for _, c := range p.conditions {
+		branch, err := p.branch(d.Seed, c)
+		if err != nil {
+			return err
+		}
+		effects := branch.x.effects()
+		for _, name := range d.Arm[c.Arm].Disruptions {
+			key := schema.Key("disruption", name)
+			effects = append(effects, effect{key: key, idle: branch.idle(key)})
+		}
+		own := newTally()
+		for i, e := range effects {
+			if i < len(d.Protocol.Set) {
+				inAll.add(e)
+			} else {
+				own.add(e)
+			}
+		}
+		blameArm(&problems, c.Arm, own.refusals())
+	}
+	if err := inAll.refusals(); err != nil {
+		problems.Add("protocol.set", "%s", oneLine(err))
+	}
+	return problems.Err()
+}
+
+func (p *protocol) start(*tensor.Pool) error { return p.loadData() }
 
 var errHasArms = errors.New("an experiment with arms runs through its Parts")
 

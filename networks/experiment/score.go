@@ -45,3 +45,6 @@ func (s *Score) clone() *Score {
 		Chosen:     slices.Clone(s.Chosen),
 	}
 }
+
+// scoreRowBytes returns the memory that a score takes for each stimulus.
+func scoreRowBytes(classes, layers int) int64 { return int64(4*(classes+2*layers) + 2*8) }

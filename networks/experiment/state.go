@@ -13,6 +13,9 @@ type State struct {
 	Network *sim.Snapshot
 	Scoring *Evaluation // under way, or nil
 	Tested  bool
+	// Inherited is the profile of the data that came with the starting weights,
+	// if any did, as a NumPy archive.
+	Inherited []byte
 }
 
 // Continues returns an error unless d is the saved experiment, but for its

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
 )
@@ -35,6 +36,10 @@ type Task interface {
 	// the one that was saved, and then goes on from its end.
 	Restore(*State) error
 
+	// idle says why a dotted key can change no result, or returns nil if it can.
+	idle(key string) *idleness
+	// profile returns what the network must keep of its data, or nil.
+	profile() *data.Profile
 	// vet refuses what could run, but would mislead. A run that has begun is
 	// not vetted again, so that a stricter etasim can still finish it.
 	vet() error

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/etasim/etasim/networks"
+	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/recorders"
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
@@ -39,6 +40,8 @@ func newTimed(x *Experiment) (*timed, error) {
 	})
 	return &timed{x, network}, err
 }
+
+func (t *timed) profile() *data.Profile { return nil }
 
 func (t *timed) vet() error { return nil }
 

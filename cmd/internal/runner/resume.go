@@ -43,10 +43,7 @@ func resume(folder *rundir.Folder, settings []string, o Options) (*Run, error) {
 	if err := saved.continueAs(d); err != nil {
 		return nil, err
 	}
-	if saved.Tasks[""].State != nil {
-		d.Network.Weights = "" // the starting weights may be gone by now
-	}
-	x, err := experiment.New(d)
+	x, err := experiment.Resume(d, saved.Tasks[""].State)
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +91,8 @@ func (r *Run) checkData() error {
 			before[0], before[1], train, test)
 	}
 	r.saved.Data = [2]string{train, test}
-	if lone := r.plan.Data.LoneClasses(); len(lone) > 0 {
-		r.saved.warn(fmt.Sprintf("has classes of just one row, such as %q; is a label mistyped?", lone[:min(len(lone), 3)]))
+	for _, warning := range r.plan.Report().Warnings {
+		r.saved.warn(warning)
 	}
 	return nil
 }

@@ -199,5 +199,5 @@ func (t *task) writeWeights() error {
 		return nil
 	}
 	t.Weights = t.x.Network.WeightsHash()
-	return t.Folder.Write(rundir.WeightsFile, t.x.Network.WriteWeights)
+	return t.Folder.Write(rundir.WeightsFile, t.x.WriteWeights)
 }

@@ -1,0 +1,87 @@
+package experiment
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/etasim/etasim/networks"
+	"github.com/etasim/etasim/sim"
+)
+
+// Retest returns the experiment that tests the weights of a finished one,
+// without training, under settings of the form KEY=VALUE. [New] then refuses
+// any setting that cannot change the test.
+func Retest(run *Description, weights string, settings ...string) (*Description, error) {
+	if run.Train == nil {
+		return nil, errors.New("the experiment has no labelled trials to test on")
+	}
+	var problems sim.Problems
+	for _, setting := range settings {
+		key := settingKey(setting)
+		if isWithin(key, "train", "stage", "protocol", "arm", "sweep") {
+			problems.Add(key, "does not apply to a test, which trains nothing; to train on from these weights, run an experiment with network.weights")
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+
+	test, err := run.With(run.principalSettings()...)
+	if err != nil {
+		return nil, err
+	}
+	test.Name += "-test"
+	test.Network.Weights = weights
+	test.Data.Inherit = true
+	test.removeTraining()
+	test, err = test.With(settings...)
+	if err != nil {
+		return nil, err
+	}
+	test.retest = true
+	return test, nil
+}
+
+// principalSettings returns those of the condition whose weights a protocol keeps.
+func (d *Description) principalSettings() []string {
+	if d.Protocol == nil {
+		return nil
+	}
+	c := Condition{Arm: d.principalArm()}
+	if doses := d.Arm[c.Arm].Doses; len(doses) > 0 {
+		c.Dose = doses[0]
+	}
+	return d.settingsOf(&c)
+}
+
+// principalArm returns the reference, or else the first arm.
+func (d *Description) principalArm() string {
+	if d.Protocol.Reference != "" {
+		return d.Protocol.Reference
+	}
+	return networks.Names(d.Arm)[0]
+}
+
+// removeTraining leaves a description that only tests.
+func (d *Description) removeTraining() {
+	// Whether trials run on into one another decides how late a modulator may
+	// arrive, so that much of the stages stays.
+	names := d.stageNames()
+	stages := map[string]*Stage{}
+	for _, name := range names {
+		stages[name] = &Stage{Plasticity: true, Reset: d.stage(name).Reset}
+	}
+	d.Stage = nil
+	d.Train = &Train{Batch: 1, ValidateEvery: 1}
+	if slices.ContainsFunc(names, func(name string) bool { return !stages[name].Reset }) {
+		d.Stage = stages
+		d.Train.Stages = names
+	}
+	d.Trial.Negatives = "uniform" // the data may now lack given ones
+	d.Protocol = nil
+	d.Arm = nil
+	d.Sweep = nil
+	d.Disruption = nil
+	d.Disruptions = nil
+	d.Analysis.Track = false
+}
