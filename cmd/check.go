@@ -37,7 +37,7 @@ func checkCommand() *cobra.Command {
 			return failed(table.Flush())
 		},
 	}
-	settingsFlag(c, &settings)
+	addSettingsFlag(c, &settings)
 	return c
 }
 
@@ -66,14 +66,8 @@ func ticks(s sim.Schedule) string {
 
 func printSize(w io.Writer, x *experiment.Experiment) {
 	fmt.Fprintln(w, "#")
-	if set := x.Data; set != nil {
-		fmt.Fprintf(w, "# Data: %d features, %d classes; %d training, %d validation and %d test rows.\n",
-			set.Features, set.Classes, set.Train.Len(), set.Validation.Len(), set.Test.Len())
-		batches, trials := x.Trainer.Total()
-		fmt.Fprintf(w, "# Training: %d trials in %d batches.\n", trials, batches)
-		if x.Conditions != nil {
-			fmt.Fprintf(w, "# Protocol: %d seeds of %d arms and doses.\n", x.Description.Protocol.Seeds, len(x.Conditions))
-		}
+	for _, line := range x.Report().Lines {
+		fmt.Fprintln(w, "#", line)
 	}
 	if sweep := x.Description.Sweep; sweep != nil {
 		fmt.Fprintf(w, "# Sweep: %g points. The figures here are for the experiment without it.\n", sweep.Size())

@@ -53,10 +53,11 @@ func TestMetricsAreValidCompleteAndChangeNothing(t *testing.T) {
 	sameResults(t, dir, want)
 
 	written := readFile(t, file)
+	labels := `folder="` + dir + `",run="` + filepath.Base(dir) + `"`
 	lint(t, served)
 	lint(t, written)
-	contains(t, written, `name="a \"b\"\\{c}"`, `etasim_progress_ratio{run="`+filepath.Base(dir)+`"} 1`,
-		`etasim_trials_total{arm="silence",run="`+filepath.Base(dir)+`",seed="2"} 6900`, `etasim_trials_total{arm="intact",run="`+filepath.Base(dir)+`",seed="1"} 6900`)
+	contains(t, written, `name="a \"b\"\\{c}"`, `etasim_progress_ratio{`+labels+`} 1`, `etasim_process_resident_memory_bytes{`+labels,
+		`etasim_trials_total{arm="silence",`+labels+`,seed="2"} 6900`, `etasim_trials_total{arm="intact",`+labels+`,seed="1"} 6900`)
 	if strings.Contains(written, "go_") {
 		t.Error("the file has metrics that node_exporter has too")
 	}

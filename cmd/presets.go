@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"fmt"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,9 @@ import (
 
 func listCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "list", Short: "List the presets", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List the presets",
+		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			table := newTable(c)
 			for _, name := range presets.Names() {
@@ -25,8 +26,10 @@ func listCommand() *cobra.Command {
 
 func showCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "show PRESET", Short: "Print a preset's TOML, to read or to edit",
-		Args: cobra.ExactArgs(1), ValidArgs: presets.Names(),
+		Use:       "show PRESET",
+		Short:     "Print a preset's TOML, to read or to edit",
+		Args:      cobra.ExactArgs(1),
+		ValidArgs: presets.Names(),
 		RunE: func(c *cobra.Command, args []string) error {
 			text, ok := presets.Text(args[0])
 			if !ok {
@@ -36,10 +39,6 @@ func showCommand() *cobra.Command {
 			return failed(err)
 		},
 	}
-}
-
-func newTable(c *cobra.Command) *tabwriter.Writer {
-	return tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 2, ' ', 0)
 }
 
 // completeSource offers the presets, and files too.

@@ -105,7 +105,10 @@ func TestAFullDiskLeavesTheLastCheckpointUsable(t *testing.T) {
 	if _, err := os.Stat("/dev/full"); err != nil {
 		t.Skip("needs /dev/full")
 	}
-	dir, want := extended(t)
+	dir := t.TempDir()
+	settings := small(t, recordWeights)
+	want, _ := run(t, "mnist", settings...)
+	etasim(t, 75, append([]string{"run", "--out", dir, "--max-time=1ns"}, set(settings...)...)...)
 	testkit.Must(t, os.Symlink("/dev/full", filepath.Join(dir, ".checkpoint.partial")))
 	_, stderr := etasim(t, 1, "resume", dir)
 	contains(t, stderr, "no space left on device", "the last checkpoint is unharmed")

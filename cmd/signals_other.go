@@ -7,4 +7,9 @@ import (
 	"syscall"
 )
 
-var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+func stopSignals() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
+
+// Only Unix ends a process for a closed pipe. Elsewhere a run goes on unseen.
+func surviveBrokenPipes() {}
+
+func isBrokenPipe(error) bool { return false }

@@ -3,45 +3,72 @@ package cmd
 import (
 	"fmt"
 	"io"
-	"slices"
+	"path/filepath"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etasim/etasim/cmd/internal/report"
 	"github.com/etasim/etasim/cmd/internal/rundir"
+	"github.com/etasim/etasim/cmd/runs"
 	"github.com/etasim/etasim/networks"
 )
 
-func printSummary(c *cobra.Command, folder *rundir.Folder, s *rundir.Summary) error {
-	for _, warning := range s.Warnings {
-		fmt.Fprintln(c.ErrOrStderr(), "warning:", warning)
-	}
+// printResult prints whatever sections a summary has.
+func printResult(c *cobra.Command, r *runs.Result) error {
+	printWarnings(c, r.Warnings)
 	table := newTable(c)
-	switch {
-	case s.Results != nil:
-		arms, notes := report.Arms(s.Results)
+	if r.Results != nil {
+		arms, notes := report.Arms(r.Results)
 		printTable(table, arms)
 		fmt.Fprintf(table, "\n%s\n\n", strings.Join(notes, "\n"))
-	case s.Timed != nil:
-		fmt.Fprintf(table, "simulated\t%g s in %.3g s, after %.2g s to build\n", s.SimulatedSeconds, s.RunSeconds, s.BuildSeconds)
-	default:
-		fmt.Fprintf(table, "test accuracy\t%.2f%% of %d\n", 100**s.TestAccuracy, s.TestRows)
-		fmt.Fprintf(table, "training\t%d trials in %.1f s\n", s.Trials, s.TrainSeconds)
-		if s.SpikesPerTrial != nil {
-			fmt.Fprintf(table, "per trial\t%.0f spikes, %.0f synaptic events\n", *s.SpikesPerTrial, *s.EventsPerTrial)
-		}
 	}
-	for _, name := range networks.Names(s.Populations) {
-		fmt.Fprintf(table, "%s\t%.2f Hz\n", name, s.Populations[name].RateHz)
+	if r.Timed != nil {
+		fmt.Fprintf(table, "simulated\t%g s in %.3g s, after %.2g s to build\n", r.SimulatedSeconds, r.RunSeconds, r.BuildSeconds)
 	}
-	fmt.Fprintf(table, "run folder\t%s\n", folder.Path)
-	fmt.Fprintf(table, "report\t%s\n", folder.File(rundir.ReportFile))
-	return table.Flush()
+	if r.Training != nil && r.TestAccuracy != nil {
+		printTraining(table, r.Training)
+	}
+	for _, name := range networks.Names(r.Populations) {
+		fmt.Fprintf(table, "%s\t%.2f Hz\n", name, r.Populations[name].RateHz)
+	}
+	fmt.Fprintf(table, "run folder\t%s\n", r.Folder)
+	fmt.Fprintf(table, "report\t%s\n", filepath.Join(r.Folder, rundir.ReportFile))
+	return flush(table)
+}
+
+func printTraining(w io.Writer, t *rundir.Training) {
+	accuracy := *t.TestAccuracy
+	fmt.Fprintf(w, "test accuracy\t%.2f%% of %d\n", 100*accuracy, t.TestRows)
+	fmt.Fprintf(w, "training\t%d trials in %.1f s\n", t.Trials, t.TrainSeconds)
+	if t.SpikesPerTrial != nil {
+		fmt.Fprintf(w, "per trial\t%.0f spikes, %.0f synaptic events\n", *t.SpikesPerTrial, *t.EventsPerTrial)
+	}
+}
+
+func printWarnings(c *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(c.ErrOrStderr(), "warning:", warning)
+	}
+}
+
+// newTable returns a writer to stdout that aligns cells which end in a tab.
+func newTable(c *cobra.Command) *tabwriter.Writer {
+	return tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 2, ' ', 0)
 }
 
 func printTable(w io.Writer, t report.Table) {
-	for _, row := range slices.Insert(t.Rows, 0, t.Header) {
+	fmt.Fprintln(w, strings.Join(t.Header, "\t"))
+	for _, row := range t.Rows {
 		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
+}
+
+// flush prints a table. That its reader has gone is no failure of the run.
+func flush(table *tabwriter.Writer) error {
+	if err := table.Flush(); !isBrokenPipe(err) {
+		return err
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -18,32 +17,44 @@ type sweepFlags struct {
 	*runFlags
 	out   string
 	slurm bool
-	point int
+	// Slurm's jobs use these two, on a sweep's folder.
+	task   int
+	gather bool
 }
 
 func sweepCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "sweep FILE", Short: "Run every point of an experiment's [sweep], here or on Slurm",
-		Long: "Run every point of an experiment's [sweep], and gather the results. Run it again to resume what has not finished.",
-		Args: cobra.ExactArgs(1),
+		Use:   "sweep FILE",
+		Short: "Run every point of an experiment's [sweep], here or on Slurm",
+		Long:  "Run every point of an experiment's [sweep], and gather the results. Run it again to resume what has not finished.",
+		Args:  cobra.ExactArgs(1),
 	}
 	f := sweepFlags{runFlags: addRunFlags(c)}
 	c.Flags().StringVar(&f.out, "out", "", "keep the sweep in `DIR` (default: runs/NAME-sweep)")
 	c.Flags().BoolVar(&f.slurm, "slurm", false, "submit the points as a job array")
-	c.Flags().IntVar(&f.point, "point", -1, "run one point of the sweep in the given folder, as a Slurm task does")
+	c.Flags().IntVar(&f.task, "task", -1, "run the points of one task of the job array")
+	c.Flags().BoolVar(&f.gather, "gather", false, "only gather the results")
 	c.MarkFlagsMutuallyExclusive("slurm", "workers")
 	c.MarkFlagsMutuallyExclusive("slurm", "max-time")
-	c.Flag("point").Hidden = true
+	c.Flag("task").Hidden = true
+	c.Flag("gather").Hidden = true
 	c.RunE = func(c *cobra.Command, args []string) error {
 		if err := f.check(); err != nil {
 			return err
 		}
-		if f.point >= 0 {
-			return f.task(c, args[0])
+		switch {
+		case f.gather:
+			return gatherFolder(c, args[0])
+		case f.task >= 0:
+			return f.runTask(c, args[0])
 		}
 		return f.sweep(c, args[0])
 	}
 	return c
+}
+
+func (f *sweepFlags) options(watcher runner.Watcher) runner.Options {
+	return runner.Options{Workers: f.Workers, CheckpointEvery: f.CheckpointEvery, Watcher: watcher}
 }
 
 func (f *sweepFlags) sweep(c *cobra.Command, source string) error {
@@ -57,52 +68,63 @@ func (f *sweepFlags) sweep(c *cobra.Command, source string) error {
 	}
 	left := len(s.Unfinished())
 	fmt.Fprintf(c.ErrOrStderr(), "writing to %s: %d of %d points to run\n", s.Dir, left, s.Len())
-	if f.slurm && left > 0 {
-		return failed(s.Submit(c.Context(), c.OutOrStdout(), "--checkpoint-every", f.checkpointEvery.String()))
+	if s.Repeats > 0 {
+		fmt.Fprintf(c.ErrOrStderr(), "%d more points repeat one of these, and are left out\n", s.Repeats)
 	}
-	ctx, stop := f.stopContext(c.Context())
-	defer stop()
-	s.Run(ctx, runner.Options{Workers: f.workers, CheckpointEvery: f.checkpointEvery}, func(number int, err error) {
+	if f.slurm && left > 0 {
+		return failed(s.Submit(c.Context(), c.OutOrStdout(), c.ErrOrStderr(), "--checkpoint-every", f.CheckpointEvery.String()))
+	}
+	ctx, release := f.untilStopped(c)
+	defer release()
+	s.Run(ctx, f.options(runner.Unwatched{}), func(number int, err error) {
 		left--
-		fmt.Fprintf(c.ErrOrStderr(), "point %d: %v (%d left)\n", number, cmp.Or(err, errors.New("done")), left)
+		outcome := "done"
+		if err != nil {
+			outcome = err.Error()
+		}
+		fmt.Fprintf(c.ErrOrStderr(), "point %d: %s (%d left)\n", number, outcome, left)
 	})
 	return printSweep(c, s)
 }
 
-func printSweep(c *cobra.Command, s *sweep.Sweep) error {
-	page, counts, err := s.Gather()
-	if err != nil {
-		return failed(err)
+func (f *sweepFlags) runTask(c *cobra.Command, dir string) error {
+	ctx, release := f.untilStopped(c)
+	defer release()
+	err := sweep.RunTask(ctx, dir, f.task, f.options(newWatcher(c)))
+	if errors.Is(err, runner.ErrStopped) {
+		return exit{err, exitStopped}
 	}
-	table := newTable(c)
-	printTable(table, page.Sections[0].Tables[0])
-	fmt.Fprintf(table, "\nresults\t%s\nreport\t%s\n", filepath.Join(s.Dir, sweep.ResultsFile), filepath.Join(s.Dir, rundir.ReportFile))
-	switch open := s.Len() - counts[rundir.Done] - counts[rundir.Failed]; {
-	case table.Flush() != nil:
-		return failed(errors.New("cannot print the results"))
-	case open > 0:
-		return exit{fmt.Errorf("%d points are not finished; the same command continues them", open), exitStopped}
-	case counts[rundir.Failed] > 0:
-		return failed(fmt.Errorf("%d of %d points failed; %s says why", counts[rundir.Failed], s.Len(), sweep.ResultsFile))
-	}
-	return nil
+	return failed(err)
 }
 
-// task runs one point. Whichever task ends last gathers the results.
-func (f *sweepFlags) task(c *cobra.Command, dir string) error {
-	ctx, stop := f.stopContext(c.Context())
-	defer stop()
+func gatherFolder(c *cobra.Command, dir string) error {
 	s, err := sweep.Open(dir)
 	if err != nil {
 		return err
 	}
-	err = s.RunPoint(ctx, f.point, runner.Options{Workers: f.workers, CheckpointEvery: f.checkpointEvery, Watcher: newWatcher(c.ErrOrStderr())})
-	if errors.Is(err, runner.ErrStopped) {
-		return exit{err, exitStopped}
+	return printSweep(c, s)
+}
+
+func printSweep(c *cobra.Command, s *sweep.Sweep) error {
+	results, err := s.Gather()
+	if err != nil {
+		return failed(err)
 	}
-	if s.Settled() {
-		_, _, failure := s.Gather()
-		err = errors.Join(err, failure)
+	if results.Warned > 0 {
+		printWarnings(c, []string{fmt.Sprintf("%d points have warnings, which %s lists", results.Warned, sweep.ResultsFile)})
 	}
-	return failed(err)
+	table := newTable(c)
+	printTable(table, results.Means)
+	fmt.Fprintf(table, "\nresults\t%s\n", filepath.Join(s.Dir, sweep.ResultsFile))
+	fmt.Fprintf(table, "report\t%s\n", filepath.Join(s.Dir, rundir.ReportFile))
+	if err := flush(table); err != nil {
+		return failed(err)
+	}
+	switch {
+	case results.Unfinished > 0:
+		return exit{fmt.Errorf("%d points are not finished; the same command continues them", results.Unfinished), exitStopped}
+	case results.Failed > 0:
+		return failed(fmt.Errorf("%d of %d points failed; %s says why", results.Failed, s.Len(), sweep.ResultsFile))
+	}
+	return nil
 }

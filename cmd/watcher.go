@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/etasim/etasim/networks/experiment"
@@ -20,56 +21,70 @@ type watcher struct {
 	out      io.Writer
 	terminal bool
 
-	phase         experiment.Phase
-	bar           *progressbar.ProgressBar
-	start, latest time.Time
-	first         int64 // what was done at start
+	phase    experiment.Phase
+	began    time.Time
+	first    int64 // what was done when the phase began
+	lastLine time.Time
+	bar      *progressbar.ProgressBar // or nil
 }
 
-func newWatcher(out io.Writer) *watcher {
-	file, ok := out.(*os.File)
-	return &watcher{out: out, terminal: ok && term.IsTerminal(int(file.Fd()))}
+func newWatcher(c *cobra.Command) *watcher {
+	file, ok := c.Root().ErrOrStderr().(*os.File)
+	return &watcher{out: c.ErrOrStderr(), terminal: ok && term.IsTerminal(int(file.Fd()))}
 }
 
 func (w *watcher) Progress(phase experiment.Phase, done, total int64) {
-	now := time.Now()
 	if phase != w.phase {
-		w.close()
-		w.phase, w.start, w.latest, w.first = phase, now, now, done
-		if w.terminal {
-			w.bar = progressbar.NewOptions64(total-done,
-				progressbar.OptionSetWriter(w.out), progressbar.OptionSetDescription(string(phase)),
-				progressbar.OptionShowIts(), progressbar.OptionSetItsString(unit(phase)),
-				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(24),
-				progressbar.OptionClearOnFinish())
-		}
+		w.begin(phase, done, total)
 	}
-	if w.terminal {
+	if w.bar != nil {
 		_ = w.bar.Set64(done - w.first) // a run goes on without its display
-	} else if now.Sub(w.latest) >= lineEvery && done > w.first {
-		w.latest = now
-		rate := float64(done-w.first) / now.Sub(w.start).Seconds()
-		left := time.Duration(float64(total-done)/rate) * time.Second
-		fmt.Fprintf(w.out, "%s: %d of %d %s, %.0f per second, %v left\n", phase, done, total, unit(phase), rate, left)
+		return
+	}
+	if done == w.first || time.Since(w.lastLine) < lineEvery {
+		return
+	}
+	w.lastLine = time.Now()
+	rate := float64(done-w.first) / time.Since(w.began).Seconds()
+	left := time.Duration(float64(total-done)/rate) * time.Second
+	fmt.Fprintf(w.out, "%s: %d of %d %s, %.0f per second, %v left\n", phase, done, total, unit(phase), rate, left)
+}
+
+func (w *watcher) begin(phase experiment.Phase, done, total int64) {
+	w.clear()
+	w.phase = phase
+	w.first = done
+	w.began = time.Now()
+	w.lastLine = w.began
+	w.bar = nil
+	if w.terminal && total > done {
+		w.bar = progressbar.NewOptions64(total-done,
+			progressbar.OptionSetWriter(w.out),
+			progressbar.OptionSetDescription(string(phase)),
+			progressbar.OptionShowIts(),
+			progressbar.OptionSetItsString(string(unit(phase))),
+			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionSetWidth(24),
+			progressbar.OptionClearOnFinish())
 	}
 }
 
 func (w *watcher) Note(text string) {
-	w.close()
+	w.clear()
 	fmt.Fprintln(w.out, text)
 }
 
-// close takes the bar off the screen until the next progress.
-func (w *watcher) close() {
+// clear takes the bar off the screen until the next progress.
+func (w *watcher) clear() {
 	if w.bar != nil {
 		_ = w.bar.Clear()
 	}
 }
 
 // unit names what a phase counts.
-func unit(phase experiment.Phase) string {
+func unit(phase experiment.Phase) experiment.Unit {
 	if phase == experiment.Simulating {
-		return "ticks"
+		return experiment.Ticks
 	}
-	return "trials"
+	return experiment.Trials
 }

@@ -1,20 +1,22 @@
 // Package metrics shows a run to Prometheus.
 //
-// A scrape reads only the registry. Each task of a run copies its numbers there
+// A scrape reads only the registry. Each part of a run copies its numbers there
 // between steps, so watching can neither race with a run nor change it.
 package metrics
 
 import (
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// Run holds the metrics of a run. Every one has the label "run". Those of a task
-// also have "seed" and "arm". All labels come from the description, so their
-// number does not grow as a run goes on.
+// Run holds the metrics of a run. Every one has the labels "run" and "folder".
+// Those of a part also have "seed" and "arm". All labels come from the
+// description, so their number does not grow as a run goes on.
 type Run struct {
 	registry                       *prometheus.Registry
 	progress, timeLeft, checkpoint prometheus.Gauge
@@ -29,11 +31,14 @@ type Run struct {
 // text makes any user's text a valid label value. The library then escapes it.
 func text(value string) string { return strings.ToValidUTF8(value, "\uFFFD") }
 
-// New returns the metrics of the run in the named folder. Info becomes the
-// labels of etasim_run_info.
-func New(run string, info prometheus.Labels) *Run {
+// New returns the metrics of the run in a folder, whose whole path tells it from
+// other runs of that name. Info becomes the labels of etasim_run_info.
+func New(folder string, info prometheus.Labels) *Run {
 	r := &Run{registry: prometheus.NewRegistry()}
-	with := promauto.With(prometheus.WrapRegistererWithPrefix("etasim_", prometheus.WrapRegistererWith(prometheus.Labels{"run": text(run)}, r.registry)))
+	identity := prometheus.Labels{"run": text(filepath.Base(folder)), "folder": text(folder)}
+	registerer := prometheus.WrapRegistererWithPrefix("etasim_", prometheus.WrapRegistererWith(identity, r.registry))
+	registerer.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registerer)
 	whole := func(name, help string, labels prometheus.Labels) prometheus.Gauge {
 		return with.NewGauge(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels})
 	}
@@ -56,7 +61,7 @@ func New(run string, info prometheus.Labels) *Run {
 	r.simulated = counter("simulated_seconds_total", "Time simulated by this process. Trials that run side by side count once.")
 	r.spikes = counter("spikes_total", "Spikes fired in this process.", "population")
 	r.broadcasts = counter("broadcasts_total", "Broadcasts that arrived in this process, one for each trial that they reached.", "modulator", "population")
-	r.running = gauge("task_running", "1 while a seed's trunk or arm runs, and 0 once it is done.")
+	r.running = gauge("task_running", "1 while a seed's trunk or arm runs, and 0 once it has ended or stopped.")
 	r.lastStep = gauge("last_step_timestamp_seconds", "When a task last reported a finished step.")
 	r.queue = gauge("queue_depth", "The most events that have waited in the queue.")
 	r.surprise = gauge("surprise", "Recent mean square activity in the readout window, under true (positive) and wrong (negative) labels.", "layer", "polarity")

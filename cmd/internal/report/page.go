@@ -4,6 +4,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
@@ -45,7 +46,7 @@ type Table struct {
 func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
 // Write writes the page and its figures into a folder.
-func (p *Page) Write(folder *rundir.Folder) error {
+func (p *Page) Write(ctx context.Context, folder *rundir.Folder) error {
 	for i := range p.Sections {
 		s := &p.Sections[i]
 		s.Figures = slices.DeleteFunc(s.Figures, func(f figure.Figure) bool { return len(f.Panels) == 0 })
@@ -57,7 +58,12 @@ func (p *Page) Write(folder *rundir.Folder) error {
 	p.Sections = slices.DeleteFunc(p.Sections, func(s Section) bool { return len(s.Figures)+len(s.Tables) == 0 })
 	page := template.Must(template.New("page").Funcs(template.FuncMap{
 		"class": verdictClass,
-		"image": func(f figure.Figure) (template.URL, error) { return save(folder, &f) },
+		"image": func(f figure.Figure) (template.URL, error) {
+			if err := ctx.Err(); err != nil {
+				return "", err
+			}
+			return save(folder, &f)
+		},
 	}).Parse(layout))
 	return folder.Write(rundir.ReportFile, func(w io.Writer) error { return page.Execute(w, p) })
 }

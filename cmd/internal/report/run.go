@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,18 +27,10 @@ type run struct {
 }
 
 // Write writes the report of the run in a folder.
-func Write(folder *rundir.Folder) error {
-	summary, err := folder.ReadSummary()
-	if err != nil {
-		return err
-	}
-	d, err := experiment.Load(folder.File(rundir.ExperimentFile))
-	if err != nil {
-		return err
-	}
+func Write(ctx context.Context, folder *rundir.Folder, summary *rundir.Summary, d *experiment.Description) error {
 	r := &run{Summary: summary, folder: folder, description: d}
 	page := Page{Title: summary.Name, Sections: []Section{r.overview()}}
-	if r.Status == rundir.Done {
+	if r.Status == rundir.Done || r.Results != nil {
 		page.Sections = append(page.Sections, r.claims(), r.arms(), r.tracked())
 	}
 	page.Sections = append(page.Sections, r.learning())
@@ -45,7 +38,7 @@ func Write(folder *rundir.Folder) error {
 		page.Sections = append(page.Sections, r.dynamics(), r.cascades(), r.latents())
 	}
 	page.Sections = append(page.Sections, r.recordings(), r.recipe())
-	return cmp.Or(r.failure, page.Write(folder))
+	return cmp.Or(r.failure, page.Write(ctx, folder))
 }
 
 // read returns a table's first rows, or none if the run has no such table.

@@ -36,6 +36,10 @@ func Sweep(name, path string, keys, measures []string) (*Page, error) {
 	for _, point := range points.without("status", rundir.Done) {
 		others.Add(point.Text("point"), point.Text("status"), point.Text("error"))
 	}
+	warnings := Table{Header: []string{"point", "warnings"}}
+	for _, point := range points.without("warnings", "") {
+		warnings.Add(point.Text("point"), point.Text("warnings"))
+	}
 	results := Section{Title: "Results", Tables: []Table{means}, Text: []string{
 		"Means over seeds, with 95% intervals. Choose among settings by validation accuracy, or the test accuracy of the best will flatter it.",
 	}}
@@ -46,7 +50,7 @@ func Sweep(name, path string, keys, measures []string) (*Page, error) {
 		}
 		results.Figures = append(results.Figures, f)
 	}
-	return &Page{Title: name, Sections: []Section{results, {Title: "Points that are not done", Tables: []Table{others}}}}, err
+	return &Page{Title: name, Sections: []Section{results, {Title: "Points that are not done", Tables: []Table{others}}, {Title: "Warnings", Tables: []Table{warnings}}}}, err
 }
 
 func scatter(points rows, key, measure string) figure.Panel {

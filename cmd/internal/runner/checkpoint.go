@@ -23,51 +23,93 @@ func (r *Run) checkpointUntil(ctx context.Context) error {
 	}
 }
 
-// checkpoint pauses the tasks only to copy their state.
+// checkpoint saves the run, and brings its weights and summary up to date.
 func (r *Run) checkpoint() error {
-	r.pause.Lock()
-	if r.broken {
-		r.pause.Unlock()
+	saved, summary, err := r.capture()
+	if err != nil {
+		return resumable(err)
+	}
+	if saved == nil {
 		return nil
 	}
-	saved, summary := r.saved, r.summary(rundir.Running)
-	saved.Tasks = map[string]taskState{}
-	for _, t := range r.tasks {
-		saved.Tasks[t.id] = t.save()
+	if err := r.writeCheckpoint(saved); err != nil {
+		return resumable(err)
 	}
-	err := r.eachTable((*rundir.Recording).Sync)
-	if err == nil {
-		saved.ProgressBytes, err = r.log.sync()
+	// A reader may be holding the file open, which is no reason to end a run.
+	if err := r.Folder.WriteSummary(summary); err != nil {
+		r.Note(err.Error())
 	}
-	r.pause.Unlock()
-	if err == nil {
-		err = r.Folder.WriteCheckpoint(saved.encode)
-	}
-	if err != nil {
-		return fmt.Errorf("%w\nthe last checkpoint is unharmed; once that is mended, `etasim resume` continues from it", err)
-	}
-	if r.Metrics != nil {
-		r.Metrics.Checkpointed()
-	}
-	return r.Folder.WriteSummary(summary)
+	return nil
 }
 
-func (t *task) save() taskState {
-	s := t.taskState
-	s.Seconds, s.Earlier, s.Accuracy, s.Rows = maps.Clone(s.Seconds), maps.Clone(s.Earlier), maps.Clone(s.Accuracy), maps.Clone(s.Rows)
-	if t.stepped {
-		s.State = t.x.Save()
+func resumable(err error) error {
+	return fmt.Errorf("%w\nthe last checkpoint is unharmed; once that is mended, `etasim resume` continues from it", err)
+}
+
+// capture pauses the parts to copy their state, and to put on disk what a
+// checkpoint relies on. It returns nothing if a part cannot be saved.
+func (r *Run) capture() (*checkpoint, *rundir.Summary, error) {
+	r.pause.Lock()
+	defer r.pause.Unlock()
+	if r.unsavable.Load() {
+		return nil, nil, nil
 	}
-	for name, table := range t.tables {
-		s.Rows[name] = table.Rows()
+	if err := errors.Join(r.eachRecording((*rundir.Recording).Sync), r.log.sync()); err != nil {
+		return nil, nil, err
+	}
+	for _, p := range r.parts {
+		if p.x == nil || p.Finished {
+			continue
+		}
+		// The checkpoint has the weights too, so it goes ahead without this file.
+		if err := p.writeWeights(); err != nil {
+			r.Note(err.Error())
+		}
+	}
+	return r.snapshot(), r.summary(rundir.Running), nil
+}
+
+// snapshot returns a checkpoint that later steps leave alone. No part may be in a step.
+func (r *Run) snapshot() *checkpoint {
+	saved := r.saved
+	saved.Progress = r.log.content // which is only ever appended to
+	saved.Tasks = map[string]taskState{}
+	for _, p := range r.parts {
+		saved.Tasks[p.plan.ID] = p.snapshot()
+	}
+	return &saved
+}
+
+func (p *part) snapshot() taskState {
+	s := p.taskState
+	s.Seconds = maps.Clone(s.Seconds)
+	s.Accuracy = maps.Clone(s.Accuracy)
+	s.Rows = maps.Clone(s.Rows)
+	for name, recording := range p.recordings {
+		s.Rows[name] = recording.Rows()
+	}
+	if p.hasState {
+		s.State = p.x.Save()
 	}
 	return s
 }
 
-func (r *Run) eachTable(do func(*rundir.Recording) error) (err error) {
-	for _, t := range r.tasks {
-		for _, table := range t.tables {
-			err = errors.Join(err, do(table))
+func (r *Run) writeCheckpoint(saved *checkpoint) error {
+	if err := r.Folder.WriteCheckpoint(saved.encode); err != nil {
+		return err
+	}
+	r.checkpointed = saved.Experiment
+	if r.Metrics != nil {
+		r.Metrics.Checkpointed()
+	}
+	return nil
+}
+
+func (r *Run) eachRecording(do func(*rundir.Recording) error) error {
+	var err error
+	for _, p := range r.parts {
+		for _, recording := range p.recordings {
+			err = errors.Join(err, do(recording))
 		}
 	}
 	return err

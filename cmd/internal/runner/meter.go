@@ -7,33 +7,66 @@ import (
 	"github.com/etasim/etasim/networks/experiment"
 )
 
-// progressMeter adds up the progress of all tasks, and guards the watcher.
+// progressMeter adds up the progress of all parts. Its lock also guards the watcher.
 type progressMeter struct {
 	sync.Mutex
 	done, total int64
-	began       time.Time
-	first       int64 // what was done then
+	// began is the end of this process's first step, and first what was done by then.
+	began time.Time
+	first int64
 }
 
-// advance notes that a step of the given phase got so much further.
-func (t *task) advance(phase experiment.Phase, by int64) {
-	m := &t.meter
+// expect counts a part in, before any runs.
+func (m *progressMeter) expect(p *part) {
+	m.done += p.Done
+	if p.Finished {
+		m.total += p.Done
+	} else {
+		m.total += p.plan.Total
+	}
+}
+
+// dropRest stops waiting for what a part has left undone.
+func (m *progressMeter) dropRest(p *part) {
 	m.Lock()
 	defer m.Unlock()
-	if m.done += by; m.began.IsZero() {
-		m.began, m.first = time.Now(), m.done
+	m.total -= p.plan.Total - p.Done
+}
+
+// timeLeft extrapolates from the pace of this process.
+func (m *progressMeter) timeLeft() time.Duration {
+	const longest = 1 << 62
+	pace := float64(time.Since(m.began)) / float64(m.done-m.first)
+	return time.Duration(min(pace*float64(m.total-m.done), longest))
+}
+
+// showProgress tells the watcher and the metrics that a step of a part has got so much further.
+func (r *Run) showProgress(p *part, phase experiment.Phase, by int64) {
+	m := &r.meter
+	m.Lock()
+	defer m.Unlock()
+	m.done += by
+	if m.began.IsZero() {
+		m.began = time.Now()
+		m.first = m.done
 	}
-	switch {
-	case by > 0:
-		t.Watcher.Progress(phase, m.done, m.total)
-	case t.id == "" && t.x.Phase() == experiment.Testing:
-		done, total := t.x.Scored()
-		t.Watcher.Progress(experiment.Testing, done, total)
+	if phase == experiment.Testing && !r.hasArms() {
+		r.Watcher.Progress(phase, p.scored(), p.x.Status().ToScore)
+	} else if by > 0 {
+		r.Watcher.Progress(phase, m.done, m.total)
 	}
-	if t.Metrics != nil && m.done > m.first {
-		left := float64(time.Since(m.began)) * float64(m.total-m.done) / float64(m.done-m.first)
-		t.Metrics.Progress(float64(m.done)/float64(m.total), time.Duration(min(left, 1<<62)))
+	if r.Metrics != nil && m.done > m.first {
+		r.Metrics.Progress(float64(m.done)/float64(m.total), m.timeLeft())
 	}
+}
+
+// scored returns how many stimuli of the test have been scored.
+func (p *part) scored() int64 {
+	status := p.x.Status()
+	if p.x.Phase() == experiment.Finished {
+		return status.ToScore
+	}
+	return status.Scored
 }
 
 // Note passes a line to the watcher. Any goroutine may call it.
@@ -41,4 +74,11 @@ func (r *Run) Note(text string) {
 	r.meter.Lock()
 	defer r.meter.Unlock()
 	r.Watcher.Note(text)
+}
+
+// showPhase tells the watcher that a phase begins whose progress is not counted.
+func (r *Run) showPhase(phase experiment.Phase) {
+	r.meter.Lock()
+	defer r.meter.Unlock()
+	r.Watcher.Progress(phase, 0, 0)
 }

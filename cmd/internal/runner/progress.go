@@ -1,9 +1,8 @@
 package runner
 
 import (
+	"bytes"
 	"encoding/csv"
-	"errors"
-	"io"
 	"math"
 	"os"
 	"slices"
@@ -17,67 +16,78 @@ import (
 	"github.com/etasim/etasim/sim"
 )
 
-// A row of progress.csv is due after so many trials, or so many ticks.
-const logTrials, logTicks = 5000, 10240
+// rowEvery is how far a part goes between rows of progress.csv.
+var rowEvery = map[experiment.Unit]int64{experiment.Trials: 5000, experiment.Ticks: 10240}
 
-// loggedMeters maps meters to the prefixes of their columns.
-var loggedMeters = map[string]string{
-	"loss": "loss", "surprise_positive": "surprise_positive", "surprise_negative": "surprise_negative", "spikes": "rate_hz",
+// ratePrefix begins the columns of firing rates.
+const ratePrefix = "rate_hz."
+
+// meterColumns maps the meters that are logged to how their columns begin.
+var meterColumns = map[string]string{
+	"loss":              "loss.",
+	"surprise_positive": "surprise_positive.",
+	"surprise_negative": "surprise_negative.",
+	"spikes":            ratePrefix,
 }
 
-// progressLog streams progress.csv. Each row has the meters' means since the
-// task's row before.
+// progressLog writes progress.csv. Each row has the means of the meters since
+// the part's row before.
 type progressLog struct {
+	columns        []string
+	accuracyColumn string
+	every          int64
+
 	sync.Mutex
+	content []byte // all of the file, for checkpoints
 	file    *os.File
-	csv     *csv.Writer
-	columns []string
 }
 
-// openProgressLog continues the file after so many bytes.
-func openProgressLog(folder *rundir.Folder, x *experiment.Experiment, keep int64) (*progressLog, error) {
-	file, err := os.OpenFile(folder.File(rundir.ProgressFile), os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, err
+// newProgressLog continues the content that a checkpoint has, if any.
+func newProgressLog(r *Run, content []byte) *progressLog {
+	report := r.experiment.Report()
+	l := &progressLog{accuracyColumn: report.AccuracyColumn, every: rowEvery[report.Unit], content: content}
+	if header, err := csv.NewReader(bytes.NewReader(content)).Read(); err == nil {
+		l.columns = header
+		return l
 	}
-	l := &progressLog{file: file, csv: csv.NewWriter(file), columns: []string{"time_ms"}}
-	if x.Trainer != nil {
-		l.columns = []string{"trials", "epochs", "validation_accuracy"}
+	if r.hasArms() {
+		l.columns = []string{"seed", "arm", "dose"}
 	}
-	if x.Description.Stage != nil {
-		l.columns = slices.Insert(l.columns, 0, "stage")
+	for _, coordinate := range r.experiment.Position() {
+		l.columns = append(l.columns, coordinate.Name)
 	}
-	if x.Conditions != nil {
-		l.columns = slices.Insert(l.columns, 0, "seed", "arm", "dose")
-		l.columns[len(l.columns)-1] = "probe_accuracy"
+	if l.accuracyColumn != "" {
+		l.columns = append(l.columns, l.accuracyColumn)
 	}
-	for _, m := range x.Network.Meters() {
-		if name := column(m); name != "" && !slices.Contains(l.columns, name) {
+	for _, m := range r.experiment.Network.Meters() {
+		if name, ok := columnOf(m); ok && !slices.Contains(l.columns, name) {
 			l.columns = append(l.columns, name)
 		}
 	}
-	size, err := file.Seek(0, io.SeekEnd)
-	keep = min(keep, size)
-	_, seeking := file.Seek(keep, io.SeekStart)
-	if err = errors.Join(err, seeking, file.Truncate(keep)); err == nil && keep == 0 {
-		err = l.csv.WriteAll([][]string{l.columns})
-	}
-	return l, err
+	l.content = csvLine(l.columns)
+	return l
 }
 
-// column returns a meter's column, or "" if it has none.
-func column(m *sim.Meter) string {
-	if loggedMeters[m.Name] == "" {
-		return ""
-	}
-	return loggedMeters[m.Name] + "." + m.Subject
+// open lets rows be added to the file, which must have the content so far.
+func (l *progressLog) open(folder *rundir.Folder) (err error) {
+	l.file, err = os.OpenFile(folder.File(rundir.ProgressFile), os.O_WRONLY|os.O_APPEND, 0)
+	return err
+}
+
+func (l *progressLog) sync() error { return l.file.Sync() }
+
+func (l *progressLog) close() { l.file.Close() }
+
+func columnOf(m *sim.Meter) (name string, logged bool) {
+	prefix, logged := meterColumns[m.Name]
+	return prefix + m.Subject, logged
 }
 
 // readings returns the logged meters by column. Two rules on one layer share one.
 func readings(x *experiment.Experiment) map[string]sim.Reading {
 	all := map[string]sim.Reading{}
 	for _, m := range x.Network.Meters() {
-		if name := column(m); name != "" {
+		if name, ok := columnOf(m); ok {
 			all[name] = sim.Reading{Sum: all[name].Sum + m.Sum, Count: all[name].Count + m.Count}
 		}
 	}
@@ -85,44 +95,57 @@ func readings(x *experiment.Experiment) map[string]sim.Reading {
 }
 
 // due reports whether a row without an accuracy should be written.
-func (l *progressLog) due(t *task) bool {
-	every := int64(logTrials)
-	if t.x.Trainer == nil {
-		every = logTicks
+func (l *progressLog) due(p *part) bool {
+	if next := p.x.Phase(); next == experiment.Validating || next == experiment.Probing {
+		return false // a row with an accuracy is about to come
 	}
-	return t.Done/every > t.Logged/every || t.Done == t.total && t.Done > t.Logged
+	atEnd := p.Done == p.plan.Total && p.Done > p.Logged
+	return atEnd || p.Done/l.every > p.Logged/l.every
 }
 
-func (l *progressLog) write(t *task, accuracy float64) error {
-	n, now := t.x.Network, readings(t.x)
+// write adds a row. The accuracy may be NaN.
+func (l *progressLog) write(p *part, accuracy float64) error {
+	arm, dose := p.armAndDose()
 	cells := map[string]string{
-		"seed": strconv.FormatInt(t.seed, 10), "time_ms": strconv.FormatFloat(float64(n.Time(n.Elapsed())), 'f', -1, 64),
-		"validation_accuracy": cell(accuracy), "probe_accuracy": cell(accuracy),
+		"seed":           strconv.FormatInt(p.plan.Seed, 10),
+		"arm":            arm,
+		"dose":           dose,
+		l.accuracyColumn: cell(accuracy),
 	}
-	if cells["arm"], cells["dose"] = t.arm(); t.x.Trainer != nil {
-		stage, epochs := t.x.Trainer.Stage()
-		cells["stage"], cells["epochs"], cells["trials"] = stage, cell(epochs), strconv.FormatInt(t.x.Trainer.Trials, 10)
+	for _, coordinate := range p.x.Position() {
+		cells[coordinate.Name] = coordinate.Text
 	}
+	now := readings(p.x)
 	for name, reading := range now {
-		recent := reading.Since(t.Earlier[name])
-		if cells[name] = cell(recent.Mean()); strings.HasPrefix(name, "rate_hz.") {
-			cells[name] = cell(float64(networks.Rate(n.Populations[name[len("rate_hz."):]], recent)))
+		recent := reading.Since(p.Earlier[name])
+		value := recent.Mean()
+		if population, ok := strings.CutPrefix(name, ratePrefix); ok {
+			value = float64(networks.Rate(p.x.Network.Populations[population], recent))
 		}
+		cells[name] = cell(value)
 	}
-	t.Logged, t.Earlier = t.Done, now
+	p.Logged = p.Done
+	p.Earlier = now
+
 	row := make([]string, len(l.columns))
 	for i, name := range l.columns {
 		row[i] = rundir.CSVText(cells[name])
 	}
-	l.Lock()
-	defer l.Unlock()
-	return l.csv.WriteAll([][]string{row})
+	return l.append(csvLine(row))
 }
 
-// sync puts the rows on disk, and returns their bytes.
-func (l *progressLog) sync() (int64, error) {
-	size, err := l.file.Seek(0, io.SeekCurrent)
-	return size, errors.Join(err, l.file.Sync())
+func (l *progressLog) append(line []byte) error {
+	l.Lock()
+	defer l.Unlock()
+	l.content = append(l.content, line...)
+	_, err := l.file.Write(line)
+	return err
+}
+
+func csvLine(cells []string) []byte {
+	var line bytes.Buffer
+	_ = csv.NewWriter(&line).WriteAll([][]string{cells}) // a buffer takes anything
+	return line.Bytes()
 }
 
 // cell leaves a missing number empty.

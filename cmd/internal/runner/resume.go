@@ -2,14 +2,17 @@ package runner
 
 import (
 	"fmt"
-	"slices"
+	"os"
+	"strings"
 
 	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim/tensor"
 )
 
-// Resume continues the run in a folder. Settings may lengthen it. Close the run after use.
+// Resume continues the run in a folder, or begins one that has only its
+// experiment. Settings may lengthen it. A refusal leaves the run as it was.
+// Close the run after use.
 func Resume(dir string, settings []string, o Options) (*Run, error) {
 	folder, err := rundir.Open(dir)
 	if err != nil {
@@ -20,26 +23,25 @@ func Resume(dir string, settings []string, o Options) (*Run, error) {
 		folder.Close()
 		return nil, err
 	}
-	r.Folder = folder
 	return r, nil
 }
 
 func resume(folder *rundir.Folder, settings []string, o Options) (*Run, error) {
-	var saved checkpoint
-	note, err := folder.ReadCheckpoint(saved.decode)
+	saved, err := readCheckpoint(folder, o.Watcher)
 	if err != nil {
 		return nil, err
+	}
+	// A summary that cannot be read is written anew.
+	summary, _ := folder.ReadSummary()
+	if saved.Experiment == "" && hasResults(folder, summary) {
+		return nil, fmt.Errorf("%s has no checkpoint to resume from, and beginning anew would overwrite its results; "+
+			"`etasim run %s` repeats the run in a new folder", folder.Path, folder.File(rundir.ExperimentFile))
 	}
 	d, err := experiment.Load(folder.File(rundir.ExperimentFile), settings...)
 	if err != nil {
 		return nil, err
 	}
-	if saved.Experiment == "" {
-		saved = checkpoint{Experiment: d.TOML(), Kernel: tensor.Kernel()}
-	}
-	if note != "" {
-		o.Watcher.Note(note)
-	}
+	checkpointed := saved.Experiment
 	if err := saved.continueAs(d); err != nil {
 		return nil, err
 	}
@@ -51,48 +53,119 @@ func resume(folder *rundir.Folder, settings []string, o Options) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := folder.WriteText(rundir.ExperimentFile, saved.Experiment); err != nil {
-		r.Close()
-		return nil, err
+	r.Folder = folder
+	r.checkpointed = checkpointed
+	if summary != nil && summary.Status == rundir.Done && summary.Format == rundir.Format && r.finished() {
+		r.done = summary
 	}
 	return r, nil
 }
 
-// continueAs checks what has changed since the checkpoint, and notes what a
-// reader of the results should know.
+// readCheckpoint returns an empty checkpoint if the folder has none.
+func readCheckpoint(folder *rundir.Folder, watcher Watcher) (checkpoint, error) {
+	var saved checkpoint
+	note, err := folder.ReadCheckpoint(saved.decode)
+	if note != "" {
+		watcher.Note(note)
+	}
+	if saved.ProgressBytes > 0 && saved.Progress == nil {
+		content, _ := os.ReadFile(folder.File(rundir.ProgressFile))
+		saved.Progress = content[:min(int64(len(content)), saved.ProgressBytes)]
+	}
+	return saved, err
+}
+
+// hasResults is false for a run that has not begun, or could not write its first checkpoint.
+func hasResults(folder *rundir.Folder, summary *rundir.Summary) bool {
+	return folder.Has(rundir.WeightsFile) || summary != nil && summary.Status != rundir.Failed
+}
+
+// continueAs makes a description the checkpoint's, if the run can go on with it.
 func (c *checkpoint) continueAs(d *experiment.Description) error {
-	before, err := experiment.Parse(rundir.CheckpointFile, c.Experiment)
-	if err != nil {
-		return err
+	if c.Experiment != "" {
+		before, err := experiment.Parse(rundir.CheckpointFile, c.Experiment)
+		if err != nil {
+			return err
+		}
+		if err := d.Continues(before); err != nil {
+			return err
+		}
+		if c.Tasks[""].Done > 0 && movesCooldown(before, d) {
+			c.Warnings = addOnce(c.Warnings, "the run changed its length under way, which moved the cooldown of its rate, "+
+				"so the result differs from an unbroken run's")
+		}
 	}
-	if err := d.Continues(before); err != nil {
-		return err
+	c.Experiment = d.TOML()
+	return nil
+}
+
+// movesCooldown reports whether the epochs have changed while a rule has a
+// cooldown, which is a share of them.
+func movesCooldown(before, after *experiment.Description) bool {
+	coolsDown := false
+	for key, value := range after.Keys() {
+		if strings.HasSuffix(key, ".cooldown") && strings.Trim(value, "0.") != "" {
+			coolsDown = true
+		}
 	}
-	if c.Experiment = d.TOML(); c.Kernel != tensor.Kernel() {
-		c.warn(fmt.Sprintf("began with the %s kernels and went on with %s, so its bits differ from an unbroken run's", c.Kernel, tensor.Kernel()))
+	for _, change := range after.Changes(before) {
+		if coolsDown && strings.HasSuffix(change.Key, ".epochs") {
+			return true
+		}
+	}
+	return false
+}
+
+// restoreWhole restores the one part of a run without arms, which may have grown.
+func (r *Run) restoreWhole() error {
+	p := r.principal
+	if err := p.build(r.pool); err != nil {
+		return fmt.Errorf("cannot resume: %w", err)
+	}
+	phase := p.x.Phase()
+	if phase == experiment.Finished || phase == experiment.Testing {
+		return nil
+	}
+	// The test is still to come, so whatever an earlier one gave is outdated.
+	p.Finished = false
+	p.Warnings = nil
+	delete(p.Accuracy, experiment.Testing)
+	delete(p.Seconds, experiment.Testing)
+	for name, recorder := range p.x.Description.Record {
+		if recorder.During == "test" {
+			delete(p.Rows, name)
+		}
 	}
 	return nil
 }
 
-func (c *checkpoint) warn(warning string) {
-	if warning = "the run " + warning; !slices.Contains(c.Warnings, warning) {
-		c.Warnings = append(c.Warnings, warning)
+// checkKernel notes the kernels of a run that begins, or compares with those noted.
+func (r *Run) checkKernel() {
+	begun := false
+	for _, p := range r.parts {
+		begun = begun || p.Finished || len(p.Seconds) > 0
+	}
+	if !begun {
+		r.saved.Kernel = tensor.Kernel()
+	}
+	if r.saved.Kernel != tensor.Kernel() && !r.finished() {
+		r.Warn(fmt.Sprintf("the run began with the %s kernels and went on with %s, so its bits differ from an unbroken run's",
+			r.saved.Kernel, tensor.Kernel()))
 	}
 }
 
-// checkData notes the data's hashes, or compares them with those noted.
+// checkData notes the hashes of the data of a run that begins, or compares with those noted.
 func (r *Run) checkData() error {
-	if r.plan.Data == nil {
+	data := r.experiment.Report().Data
+	if data == nil {
 		return nil
 	}
-	train, test := r.plan.Data.Hashes()
-	if before := r.saved.Data; before[0] != "" && before != [2]string{train, test} {
+	before := r.saved.Data
+	now := [2]string{data.TrainSHA256, data.TestSHA256}
+	if before[0] != "" && before != now {
 		return fmt.Errorf("the data has changed since the run began: its training and test hashes were %.12s and %.12s, and are %.12s and %.12s",
-			before[0], before[1], train, test)
+			before[0], before[1], now[0], now[1])
 	}
-	r.saved.Data = [2]string{train, test}
-	for _, warning := range r.plan.Report().Warnings {
-		r.saved.warn(warning)
-	}
+	r.saved.Data = now
 	return nil
 }

@@ -1,36 +1,42 @@
 // Package runner carries out an experiment, and fills its run folder.
 //
-// A run is a list of tasks. Without arms there is one. With arms there is a
-// trunk for each seed, and then a task for each seed and condition.
+// A run is a list of parts. Without arms there is one: the whole. With arms
+// there is a trunk for each seed, and then a part for each seed and condition.
+//
+// The checkpoint is the record of a run. Resuming makes the folder's other files
+// agree with it.
 package runner
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/etasim/etasim/cmd/internal/metrics"
-	"github.com/etasim/etasim/cmd/internal/report"
 	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim/tensor"
 )
 
-// ErrStopped ends a run that can be resumed.
-var ErrStopped = errors.New("stopped early")
-
 // Watcher is told how a run is going, by one goroutine at a time.
 type Watcher interface {
-	// Progress is called after every step.
+	// Progress is called after every step. The analysis and the report are not
+	// counted, and call it once, with a total of zero.
 	Progress(phase experiment.Phase, done, total int64)
 	// Note is called with anything else worth a line.
 	Note(text string)
 }
+
+// Unwatched is a [Watcher] that shows nothing.
+type Unwatched struct{}
+
+// Progress does nothing.
+func (Unwatched) Progress(experiment.Phase, int64, int64) {}
+
+// Note does nothing.
+func (Unwatched) Note(string) {}
 
 // Options are the choices that do not affect a run's results.
 type Options struct {
@@ -51,27 +57,33 @@ func Version() string {
 	return "(devel)"
 }
 
-// Run is an experiment that is ready to be carried out.
+// Run is an experiment that is ready to be executed.
 type Run struct {
 	Options
 	Folder *rundir.Folder
-	// Metrics may be set before Carry.
+	// Metrics may be set before Execute.
 	Metrics *metrics.Run
 
-	plan  *experiment.Experiment
-	pool  *tensor.Pool
+	experiment *experiment.Experiment
+	pool       *tensor.Pool
+	parts      []*part
+	// principal is the part whose weights the folder holds at the end.
+	principal *part
+	// saved is the run's own share of a checkpoint, without that of the parts.
 	saved checkpoint
-	tasks []*task
-	// principal is the task whose weights the folder holds: the whole, or the
-	// first seed in the reference arm, or else in the first arm.
-	principal *task
-	log       *progressLog
-	analysing time.Duration
+	// checkpointed is the experiment that the folder's checkpoint has, or "" if there is none.
+	checkpointed string
+	// done is the summary of a run that was done already, and has not been extended.
+	done *rundir.Summary
 
-	// Tasks hold pause for reading while they change anything that a checkpoint saves.
-	pause  sync.RWMutex
-	meter  progressMeter
-	broken bool // set, under meter's lock, once a task is in no state to be saved
+	log      *progressLog
+	meter    progressMeter
+	findings findings
+
+	// A part holds pause for reading while it changes anything that a checkpoint saves.
+	pause sync.RWMutex
+	// unsavable is set once an error has left a part in the middle of a step.
+	unsavable atomic.Bool
 }
 
 // New starts an experiment, and only then claims a folder for it: the given
@@ -80,40 +92,76 @@ func New(x *experiment.Experiment, out string, o Options) (*Run, error) {
 	if err := rundir.Vacant(out); err != nil {
 		return nil, err
 	}
-	r, err := start(x, o, checkpoint{Experiment: x.Description.TOML(), Kernel: tensor.Kernel()})
+	r, err := start(x, o, checkpoint{Experiment: x.Description.TOML()})
 	if err != nil {
 		return nil, err
 	}
-	if r.Folder, err = rundir.Create(out, x.Description.Name, r.saved.Experiment); err != nil {
+	r.Folder, err = rundir.Create(out, x.Description.Name, r.saved.Experiment)
+	if err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
+// start builds a run that continues from a checkpoint. It touches no file of the run.
 func start(x *experiment.Experiment, o Options, saved checkpoint) (*Run, error) {
-	r, began := &Run{Options: o, plan: x, saved: saved}, time.Now()
-	if x.Conditions != nil {
-		o.Workers = 1 // each task has a pool of its own
+	r := &Run{Options: o, experiment: x, saved: saved}
+	r.saved.Tasks = nil
+	r.addParts(saved.Tasks)
+	if r.hasArms() {
+		r.pool = tensor.NewPool(1) // each thread makes a pool of its own
+	} else {
+		r.pool = tensor.NewPool(o.Workers)
 	}
-	r.pool = tensor.NewPool(o.Workers)
-	err := x.Start(r.pool)
-	if err == nil {
-		err = r.checkData()
-	}
-	if err == nil {
-		err = r.planTasks()
-	}
-	if err != nil {
+	if err := r.build(); err != nil {
 		r.Close()
 		return nil, err
 	}
-	r.saved.BuildSeconds = time.Since(began).Seconds()
 	return r, nil
+}
+
+func (r *Run) build() error {
+	began := time.Now()
+	if err := r.experiment.Start(r.pool); err != nil {
+		return err
+	}
+	if err := r.checkData(); err != nil {
+		return err
+	}
+	if !r.hasArms() {
+		if err := r.restoreWhole(); err != nil {
+			return err
+		}
+	}
+	r.log = newProgressLog(r, r.saved.Progress)
+	r.checkKernel()
+	for _, warning := range r.experiment.Report().Warnings {
+		r.Warn("the run " + warning)
+	}
+	r.saved.BuildSeconds = time.Since(began).Seconds()
+	return nil
+}
+
+func (r *Run) hasArms() bool { return len(r.parts) > 1 }
+
+// finished reports whether no part has a step left.
+func (r *Run) finished() bool {
+	return !slices.ContainsFunc(r.parts, func(p *part) bool { return !p.Finished })
 }
 
 // Name returns the experiment's name.
-func (r *Run) Name() string { return r.plan.Description.Name }
+func (r *Run) Name() string { return r.experiment.Description.Name }
+
+// Warn adds a warning to the summary. Call it before Execute.
+func (r *Run) Warn(warning string) { r.saved.Warnings = addOnce(r.saved.Warnings, warning) }
+
+func addOnce(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
 
 // Close releases the workers and the folder.
 func (r *Run) Close() {
@@ -121,93 +169,4 @@ func (r *Run) Close() {
 	if r.Folder != nil {
 		r.Folder.Close()
 	}
-}
-
-// Carry runs to the end, or until the context is done. It then returns
-// [ErrStopped], with the run saved.
-func (r *Run) Carry(ctx context.Context) (*rundir.Summary, error) {
-	err := r.carry(ctx)
-	var summary *rundir.Summary
-	switch {
-	case err == nil:
-		summary = r.summary(rundir.Done)
-	case errors.Is(err, ErrStopped):
-		summary = r.summary(rundir.Stopped)
-	default:
-		summary = r.summary(rundir.Failed)
-		summary.Error = err.Error()
-	}
-	failure := r.Folder.WriteSummary(summary)
-	if failure == nil && summary.Status != rundir.Stopped { // a scheduler that stops a run does not wait
-		failure = report.Write(r.Folder)
-	}
-	if failure != nil && summary.Status != rundir.Failed {
-		err = failure
-	}
-	return summary, err
-}
-
-func (r *Run) carry(ctx context.Context) (err error) {
-	if r.log, err = openProgressLog(r.Folder, r.plan, r.saved.ProgressBytes); err != nil {
-		return err
-	}
-	defer r.log.file.Close()
-	if err := r.checkpoint(); err != nil {
-		return err
-	}
-	if err := r.runTasks(ctx); err != nil {
-		return errors.Join(err, r.eachTable((*rundir.Recording).Finish))
-	}
-	if err := r.checkpoint(); err != nil {
-		return err
-	}
-	for _, t := range r.tasks {
-		if !t.Finished {
-			return errors.Join(r.principal.writeWeights(), ErrStopped)
-		}
-	}
-	return r.conclude()
-}
-
-// runTasks returns nil both when all are finished and when they were stopped.
-func (r *Run) runTasks(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	ctx, allDone := context.WithCancel(ctx)
-	defer allDone()
-	group.Go(func() error { return r.checkpointUntil(ctx) })
-	queue := make(chan *task, len(r.tasks))
-	for _, t := range r.tasks {
-		if !t.Finished {
-			queue <- t
-		}
-	}
-	close(queue)
-	var working sync.WaitGroup
-	threads := min(r.Workers, len(queue))
-	for thread := range threads {
-		working.Add(1)
-		group.Go(func() error {
-			defer working.Done()
-			return r.work(ctx, queue, (r.Workers+thread)/threads)
-		})
-	}
-	working.Wait()
-	allDone()
-	return group.Wait()
-}
-
-func (r *Run) work(ctx context.Context, queue <-chan *task, workers int) error {
-	pool := r.pool
-	if r.plan.Conditions != nil {
-		pool = tensor.NewPool(workers)
-		defer pool.Close()
-	}
-	for t := range queue {
-		if err := t.run(ctx, pool); err != nil && t.id != "" {
-			return fmt.Errorf("%s: %w", t.id, err)
-		} else if err != nil || ctx.Err() != nil {
-			return err
-		}
-	}
-	return nil
 }

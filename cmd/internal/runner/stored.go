@@ -12,34 +12,47 @@ import (
 	"github.com/etasim/etasim/sim"
 )
 
-// checkpoint is all that a run needs to continue. It is stored as a gob, so the
-// names of its fields, and of all that it holds, are part of [rundir.Format].
+// checkpoint is all that a run needs to continue. The stored names of its
+// fields, and of all that it holds, are part of [rundir.Format].
 type checkpoint struct {
-	Experiment    string // as TOML
-	Kernel        string
-	Data          [2]string // the hashes of the training and the test data
-	BuildSeconds  float64
-	Warnings      []string
-	ProgressBytes int64
-	Tasks         map[string]taskState
+	// Experiment is the description, as TOML.
+	Experiment string `json:"experiment"`
+	// Kernel is the one that the run began with.
+	Kernel string `json:"kernel"`
+	// Data has the hashes of the training and the test data.
+	Data         [2]string `json:"data"`
+	BuildSeconds float64   `json:"build_seconds"`
+	Warnings     []string  `json:"warnings"`
+	// Progress is the content of progress.csv.
+	Progress []byte `json:"progress"`
+	// Tasks has the parts, by their ID.
+	Tasks map[string]taskState `json:"tasks"`
+
+	ProgressBytes int64 `json:"-"` // in format 1, in place of Progress
 }
 
-// taskState is a task's part of a checkpoint.
+// taskState is what a checkpoint holds of one part.
 type taskState struct {
-	Finished bool
-	// State is nil before the first step, and once nothing can continue from it.
-	State   *experiment.State
-	Done    int64 // ticks or trials
-	Seconds map[experiment.Phase]float64
-	Rows    map[string]int64 // of each recording
+	// Finished is also set for a part that has failed.
+	Finished bool     `json:"finished"`
+	Failure  string   `json:"failure"`
+	Warnings []string `json:"warnings"`
+	// State is nil before the first step, and once nothing needs it any more.
+	State *experiment.State `json:"state"`
+	// Done counts ticks or trials.
+	Done    int64                        `json:"done"`
+	Seconds map[experiment.Phase]float64 `json:"seconds"`
+	// Rows has the length of each recording.
+	Rows map[string]int64 `json:"rows"`
 	// Logged and Earlier are Done and the meters, at the last row of progress.csv.
-	Logged  int64
-	Earlier map[string]sim.Reading
+	Logged  int64                  `json:"logged"`
+	Earlier map[string]sim.Reading `json:"earlier"`
 
-	Accuracy map[experiment.Phase]float64
-	Weights  string // their hash, at the end
-	Probes   []verdict.Probe
-	Tracked  []analysis.Tracked
+	Accuracy map[experiment.Phase]float64 `json:"accuracy"`
+	// Weights is the hash of those last written to the folder.
+	Weights string             `json:"weights_sha256"`
+	Probes  []verdict.Probe    `json:"probes"`
+	Tracked []analysis.Tracked `json:"tracked"`
 }
 
 // largeVariable follows the checkpoint as a gob of its own, since a gob is put

@@ -1,8 +1,9 @@
 package sweep
 
 import (
-	"cmp"
+	"context"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -16,12 +17,27 @@ import (
 // ResultsFile is the table with a row for each point.
 const ResultsFile = "results.csv"
 
+// Results is what a sweep has come to.
+type Results struct {
+	// Means has a row for each setting.
+	Means report.Table
+	// These count points.
+	Unfinished, Failed, Warned int
+}
+
 // measures returns a summary's results. Times are left out, so that the table
 // is the same however the points were scheduled.
 func measures(s *rundir.Summary) map[string]float64 {
 	values := map[string]float64{}
+	// A point in which an arm has failed still has the other arms.
+	if s.Results != nil {
+		for name, arm := range s.Arms {
+			values["suppression."+name] = arm.Suppression.Mean
+			values["accuracy."+name] = arm.Accuracy.Mean
+		}
+	}
 	if s.Status != rundir.Done {
-		return nil
+		return values
 	}
 	if s.Training != nil && s.TestAccuracy != nil {
 		values["test_accuracy"] = *s.TestAccuracy
@@ -32,63 +48,108 @@ func measures(s *rundir.Summary) map[string]float64 {
 	for name, p := range s.Populations {
 		values["rate_hz."+name] = p.RateHz
 	}
-	if s.Results != nil {
-		for name, arm := range s.Arms {
-			values["suppression."+name], values["accuracy."+name] = arm.Suppression.Mean, arm.Accuracy.Mean
-		}
-	}
 	return values
 }
 
-// Gather writes the table and the report, and returns the report and how many
-// points have each status.
-func (s *Sweep) Gather() (*report.Page, map[string]int, error) {
+// Gather writes the table and the report.
+func (s *Sweep) Gather() (*Results, error) {
 	folder, err := rundir.Await(s.Dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer folder.Close()
-	keys, counts, names := s.description.Sweep.Keys(), map[string]int{}, map[string]bool{}
-	summaries := make([]*rundir.Summary, s.Len())
-	for number := range summaries {
-		summaries[number] = s.summary(number)
-		counts[summaries[number].Status]++
-		for name := range measures(summaries[number]) {
-			names[name] = true
+
+	summaries := make([]*rundir.Summary, len(s.points))
+	measured := map[string]bool{}
+	for i, p := range s.points {
+		summaries[i] = s.summary(p.number)
+		if p.warning != "" {
+			summaries[i].Warnings = append(summaries[i].Warnings, p.warning)
+		}
+		for name := range measures(summaries[i]) {
+			measured[name] = true
 		}
 	}
-	rows := [][]string{slices.Concat([]string{"point"}, keys, []string{"seed", "status"}, networks.Names(names), []string{"weights_sha256", "error"})}
-	for number, summary := range summaries {
-		rows = append(rows, s.row(number, summary, networks.Names(names)))
+	if err := s.checkSameData(summaries); err != nil {
+		return nil, err
 	}
-	err = folder.Write(ResultsFile, func(w io.Writer) error {
-		for _, row := range rows {
-			for i := range row {
-				row[i] = rundir.CSVText(row[i])
-			}
-		}
-		return csv.NewWriter(w).WriteAll(rows)
-	})
-	page, failure := report.Sweep(s.description.Name, folder.File(ResultsFile), keys, networks.Names(names))
-	if err = cmp.Or(err, failure); err != nil {
-		return nil, nil, err
+	names := networks.Names(measured)
+	err = folder.Write(ResultsFile, func(w io.Writer) error { return s.writeTable(w, summaries, names) })
+	if err != nil {
+		return nil, err
 	}
-	return page, counts, page.Write(folder)
+	page, err := report.Sweep(s.description.Name, folder.File(ResultsFile), s.description.Sweep.Keys(), names)
+	if err != nil {
+		return nil, err
+	}
+	results := count(summaries)
+	results.Means = page.Sections[0].Tables[0]
+	// The table is written after a stop too, and the report is small.
+	return results, page.Write(context.Background(), folder)
 }
 
-func (s *Sweep) row(number int, summary *rundir.Summary, names []string) []string {
-	point, row := s.description.Point(number), []string{strconv.Itoa(number)}
-	for _, value := range point.Values {
-		row = append(row, value.Plain())
-	}
-	row = append(row, strconv.FormatInt(point.Seed, 10), summary.Status)
-	values := measures(summary)
-	for _, name := range names {
-		if value, ok := values[name]; ok {
-			row = append(row, strconv.FormatFloat(value, 'g', -1, 64))
-		} else {
-			row = append(row, "")
+// checkSameData refuses points between whose starts the data has changed.
+func (s *Sweep) checkSameData(summaries []*rundir.Summary) error {
+	firsts := map[digest]int{}
+	for i, p := range s.points {
+		own := summaries[i].Training
+		if own == nil {
+			continue
+		}
+		first, seen := firsts[p.data]
+		if !seen {
+			firsts[p.data] = i
+			continue
+		}
+		if other := summaries[first]; own.TrainSHA256 != other.TrainSHA256 || own.TestSHA256 != other.TestSHA256 {
+			return fmt.Errorf("the data has changed between points %d and %d, so they cannot be compared", s.points[first].number, p.number)
 		}
 	}
-	return append(row, summary.WeightsSHA256, strings.ReplaceAll(summary.Error, "\n", "; "))
+	return nil
+}
+
+func count(summaries []*rundir.Summary) *Results {
+	r := new(Results)
+	for _, summary := range summaries {
+		if summary.Status == rundir.Failed {
+			r.Failed++
+		} else if summary.Status != rundir.Done {
+			r.Unfinished++
+		}
+		if len(summary.Warnings) > 0 {
+			r.Warned++
+		}
+	}
+	return r
+}
+
+func (s *Sweep) writeTable(w io.Writer, summaries []*rundir.Summary, names []string) error {
+	header := slices.Concat([]string{"point"}, s.description.Sweep.Keys(), []string{"seed", "status"}, names, []string{"weights_sha256", "error", "warnings"})
+	rows := [][]string{header}
+	for i, p := range s.points {
+		rows = append(rows, s.row(p, summaries[i], names))
+	}
+	for _, row := range rows {
+		for i := range row {
+			row[i] = rundir.CSVText(row[i])
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+func (s *Sweep) row(p point, summary *rundir.Summary, names []string) []string {
+	row := []string{strconv.Itoa(p.number)}
+	for _, value := range s.description.Point(p.number).Values {
+		row = append(row, value.Plain())
+	}
+	row = append(row, strconv.FormatInt(p.seed, 10), summary.Status)
+	values := measures(summary)
+	for _, name := range names {
+		cell := ""
+		if value, ok := values[name]; ok {
+			cell = strconv.FormatFloat(value, 'g', -1, 64)
+		}
+		row = append(row, cell)
+	}
+	return append(row, summary.WeightsSHA256, strings.ReplaceAll(summary.Error, "\n", "; "), strings.Join(summary.Warnings, "; "))
 }

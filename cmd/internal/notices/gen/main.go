@@ -14,6 +14,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 const introduction = `The etasim binary contains code, fonts and data by others. Their notices and licences follow.
@@ -167,11 +170,14 @@ func (s sources) join() (string, error) {
 	titles := map[string][]string{}
 	for _, title := range slices.Sorted(maps.Keys(s)) {
 		content, err := os.ReadFile(s[title])
+		if err == nil && !utf8.Valid(content) {
+			content, err = charmap.Windows1252.NewDecoder().Bytes(content)
+		}
 		if err != nil {
 			return "", err
 		}
 		text := strings.ReplaceAll(string(content), "\r\n", "\n")
-		text = strings.Trim(strings.ToValidUTF8(text, "?"), "\n")
+		text = strings.Trim(text, "\n")
 		if titles[text] == nil {
 			texts = append(texts, text)
 		}

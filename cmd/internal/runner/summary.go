@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"github.com/etasim/etasim/cmd/internal/rundir"
+	"github.com/etasim/etasim/networks"
+	"github.com/etasim/etasim/networks/experiment"
+)
+
+// summary describes the run so far. No part may be in a step.
+func (r *Run) summary(status string) *rundir.Summary {
+	s := &rundir.Summary{
+		Format:           rundir.Format,
+		Status:           status,
+		Name:             r.Name(),
+		Version:          Version(),
+		Seed:             r.experiment.Description.Seed,
+		Kernel:           r.saved.Kernel,
+		Workers:          r.Workers,
+		ExperimentSHA256: hashOf(r.saved.Experiment),
+		BuildSeconds:     r.saved.BuildSeconds,
+		WeightsSHA256:    r.principal.Weights,
+		Warnings:         r.warnings(),
+	}
+	report := r.experiment.Report()
+	if report.Clock != nil {
+		s.Timed = &rundir.Timed{
+			SimulatedSeconds: report.Clock.SimulatedSeconds,
+			RunSeconds:       r.principal.Seconds[experiment.Simulating],
+		}
+	}
+	if report.Data != nil {
+		s.Training = r.training(report.Data)
+	}
+	if status == rundir.Done || status == rundir.Failed {
+		s.Results = r.findings.verdicts
+	}
+	if !r.hasArms() {
+		addSpikes(s, r.experiment.Network)
+	}
+	return s
+}
+
+func (r *Run) training(data *experiment.DataReport) *rundir.Training {
+	t := &rundir.Training{
+		TrainSHA256:     data.TrainSHA256,
+		TestSHA256:      data.TestSHA256,
+		ClassNames:      data.ClassNames,
+		TestRows:        data.TestRows,
+		AnalysisSeconds: r.findings.took.Seconds(),
+	}
+	for _, p := range r.parts {
+		t.Trials += p.Done
+		t.TrainSeconds += p.Seconds[experiment.Training]
+		t.TestSeconds += p.Seconds[experiment.Testing] + p.Seconds[experiment.Probing]
+	}
+	if r.hasArms() {
+		return t
+	}
+	if accuracy, ok := r.principal.Accuracy[experiment.Validating]; ok {
+		t.ValidationAccuracy = &accuracy
+	}
+	if accuracy, ok := r.principal.Accuracy[experiment.Testing]; ok {
+		t.TestAccuracy = &accuracy
+	}
+	return t
+}
+
+// addSpikes adds the firing of a network's spiking populations, if it has any.
+func addSpikes(s *rundir.Summary, n *networks.Network) {
+	var spikes, events float64
+	s.Populations = map[string]rundir.Population{}
+	for name, p := range n.Populations {
+		if p.Fired == nil || p.Fired.Count == 0 {
+			continue
+		}
+		rate := networks.Rate(p, p.Fired.Reading)
+		s.Populations[name] = rundir.Population{Size: p.Size, Spikes: p.Fired.Sum, RateHz: float64(rate)}
+		spikes += p.Fired.Sum
+	}
+	for _, m := range n.Meters() {
+		if m.Name == "synaptic_events" {
+			events += m.Sum
+		}
+	}
+	if s.Timed != nil {
+		s.SynapticEvents = events
+	}
+	if s.Training != nil && s.Trials > 0 && len(s.Populations) > 0 {
+		s.SpikesPerTrial = new(spikes / float64(s.Trials))
+		s.EventsPerTrial = new(events / float64(s.Trials))
+	}
+}
