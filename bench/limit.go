@@ -42,14 +42,14 @@ func workOf(x *experiment.Experiment) work {
 		}
 	}
 	for _, p := range x.Network.Projections {
-		w.Bytes += learningBytes * p.Version * int64(len(p.Weights.Data))
+		w.Bytes += learningBytes * p.Version * int64(p.Synapses.Len())
 	}
 	return w
 }
 
 func savedBytes(x *experiment.Experiment) (total int64) {
 	for _, variable := range x.Network.Save(sim.WholeRun).Variables {
-		total += int64(len(variable))
+		total += int64(len(variable.Bytes))
 	}
 	return total
 }

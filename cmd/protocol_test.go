@@ -46,7 +46,7 @@ func TestALocalDisruptionLeavesTheOtherLayersFirstUpdateAlone(t *testing.T) {
 		testkit.Must(t, local.Trainer.Step())
 		within(t, "η", got.Column("eta", "value"), want.Column("eta", "value"), 0)
 		for _, p := range intact.Network.Projections {
-			if same := slices.Equal(p.Weights.Data, local.Network.Projection(p.Name).Weights.Data); same == (p.Target.Name == "layer1") {
+			if same := slices.Equal(p.Synapses.Weights(), local.Network.Projection(p.Name).Synapses.Weights()); same == (p.Target.Name == "layer1") {
 				t.Errorf("with a trace of %s, %s is the same: %v", trace, p.Name, same)
 			}
 		}

@@ -1,7 +1,8 @@
 package cmd_test
 
 import (
-	"crypto/sha256"
+	"archive/zip"
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -135,8 +136,12 @@ func TestResumeRefusesWithItsReason(t *testing.T) {
 		t.Error("a refusal changed the run")
 	}
 	etasim(t, 0, append([]string{"resume", dir}, set(testkit.Blobs(t, 330, 50, 4)...)...)...) // the same data, moved
-	newer := "etasim checkpoint 99\nwhatever"
-	testkit.Must(t, os.WriteFile(filepath.Join(dir, rundir.CheckpointFile), fmt.Appendf(nil, "%s%s", newer, sha256.Sum256([]byte(newer))), 0o666))
+	var newer bytes.Buffer
+	archive := zip.NewWriter(&newer)
+	contents, _ := archive.CreateHeader(&zip.FileHeader{Name: "contents.json"})
+	fmt.Fprint(contents, `{"format": 99}`)
+	archive.Close()
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, rundir.CheckpointFile), newer.Bytes(), 0o666))
 	refused("has format 99")
 }
 

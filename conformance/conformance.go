@@ -67,7 +67,7 @@ type checker struct {
 
 func (c *checker) start(workers int) (x *experiment.Experiment) {
 	if c.failure == nil {
-		x, c.failure = experiment.New(c.describe())
+		x, c.failure = experiment.Resume(c.describe(), nil) // a check needs no vetting
 	}
 	if c.failure == nil {
 		c.pools = append(c.pools, tensor.NewPool(workers))

@@ -71,7 +71,7 @@ func Neuron(model sim.NeuronModel) error {
 	}
 	use := func(d *experiment.Description) { d.Neuron["model"] = model }
 	extra, input := []string{`population.extra={size=9000, neuron="model", readout=false}`}, []string{}
-	if !p.Deaf {
+	if !p.IgnoresDrive {
 		extra, input = []string{`network.neuron=["model", "model"]`, `network.plasticity=""`}, []string{wiring + `signal="activity", weight=0.5}`}
 	}
 	if p.Port != nil {

@@ -26,7 +26,10 @@ type Disruption struct {
 }
 
 // SetDefaults sets what a table may leave out.
-func (d *Disruption) SetDefaults() { d.Share, d.Per = 1, "trial" }
+func (d *Disruption) SetDefaults() {
+	d.Share = 1
+	d.Per = "trial"
+}
 
 // Effect is what a disruption does: the table's kind.
 type Effect interface {
@@ -68,7 +71,8 @@ func (d *Disruption) Build(c *sim.Component, ch *Channel) error {
 	}
 	built := &disruption{Disruption: d, Action: action, c: c, key: c.Key("share"), end: c.Length, affected: c.Meter("disrupted", c.Name)}
 	if d.Window != nil {
-		built.start, built.end = c.Cue+c.Ticks(d.Window[0]), c.Cue+c.Ticks(d.Window[1])
+		built.start = c.Onset + c.Ticks(d.Window[0])
+		built.end = c.Onset + c.Ticks(d.Window[1])
 	}
 	first, _ := ch.When.Next(built.start)
 	affected := sim.Schedule{First: first, Every: ch.When.Every, End: min(ch.When.End, built.end)}
@@ -87,7 +91,8 @@ func (d *Disruption) Build(c *sim.Component, ch *Channel) error {
 }
 
 func (d *disruption) apply(s *Signal) {
-	trial, tick := d.c.Trial(), d.c.Elapsed()
+	trial := d.c.Trial()
+	tick := d.c.Elapsed()
 	if tick < d.start || tick >= d.end || d.Stages != nil && !slices.Contains(d.Stages, trial.Stage) {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/etasim/etasim/sim"
+	"github.com/etasim/etasim/sim/labelled"
 )
 
 func init() {
@@ -21,9 +22,9 @@ type Periodic struct {
 }
 
 func (p *Periodic) emitter(c *sim.Component, emit func(values []float32) bool) (Emitter, error) {
-	when := sim.Periods(c.Cue+c.Ticks(p.Onset), c.Offset, c.TicksOr(p.Interval, 1))
+	when := sim.Periods(c.Onset+c.Ticks(p.Onset), c.Offset, c.TicksOr(p.Interval, 1))
 	if when.Len() == 0 {
-		return Emitter{}, sim.Refuse("onset", "leaves no whole interval before the stimulus ends, %v after the label's onset", c.Time(c.Offset-c.Cue))
+		return Emitter{}, sim.Refuse("onset", "leaves no whole interval before the stimulus ends, %v after the label's onset", c.Time(c.Offset-c.Onset))
 	}
 	return Emitter{When: when, Regular: true, Emit: emit}, nil
 }
@@ -34,15 +35,15 @@ type Mismatch struct{ Periodic }
 
 // Build implements [Source].
 func (m *Mismatch) Build(c *sim.Component, populations map[string]*sim.Population) (Emitter, error) {
-	truth := populations["mismatch"]
-	if truth == nil || !truth.IsInput() {
-		return Emitter{}, sim.Refuse("kind", "a mismatch needs labelled trials, and there is no [data]")
+	mismatch, err := labelled.Mismatch.In(populations)
+	if err != nil {
+		return Emitter{}, err
 	}
 	return m.emitter(c, func(values []float32) bool {
 		for row := range values {
-			values[row] = truth.Latest().Activity.At(row, 0)
+			values[row] = mismatch.Latest().Activity.At(row, 0)
 		}
-		return truth.Latest().Rows > 0
+		return mismatch.Latest().Rows > 0
 	})
 }
 
@@ -70,7 +71,7 @@ func (s *Surprise) Build(c *sim.Component, populations map[string]*sim.Populatio
 		for row := range values {
 			surprise := 0.0
 			for _, layer := range layers {
-				surprise += float64(layer.Latest().Surprise.At(row, 0)) / float64(len(layers))
+				surprise += float64(layer.Latest().MeanSquare.At(row, 0)) / float64(len(layers))
 			}
 			values[row] = float32(1 / (1 + math.Exp(s.Steepness*(s.Theta-surprise))))
 		}

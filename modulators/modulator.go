@@ -72,13 +72,18 @@ type Channel struct {
 
 // Build adds the channel to a network. Add its disruptions next, then call Connect.
 func (m *Modulator) Build(c *sim.Component, populations map[string]*sim.Population) (*Channel, error) {
+	sim.Follow(c, m.Source)
 	emitter, err := m.Source.Build(c, populations)
 	if err != nil {
 		return nil, err
 	}
 	ch := &Channel{
-		Component: c, Emitter: emitter, nature: sim.Nature{Amounts: emitter.Amounts, Rise: m.Rise, Decay: m.Decay},
-		delay: c.Ticks(m.Delay), jitter: c.Ticks(m.Jitter), jitterKey: c.Key("jitter"),
+		Component: c,
+		Emitter:   emitter,
+		nature:    sim.Nature{Amounts: emitter.Amounts, Rise: m.Rise, Decay: m.Decay},
+		delay:     c.Ticks(m.Delay),
+		jitter:    c.Ticks(m.Jitter),
+		jitterKey: c.Key("jitter"),
 	}
 	if err := ch.inTime("delay", emitter.When.Last()+ch.delay+ch.jitter); err != nil {
 		return nil, err
@@ -90,7 +95,8 @@ func (m *Modulator) Build(c *sim.Component, populations map[string]*sim.Populati
 
 // inTime refuses a broadcast that a reset would swallow.
 func (ch *Channel) inTime(key string, arrival sim.Tick) error {
-	if late := arrival + 1 - ch.Length; late > 0 && ch.Resets {
+	late := arrival + 1 - ch.Length
+	if late > 0 && ch.Resets {
 		return sim.Refuse(key, "the last broadcast would arrive %v after the trial's end; lengthen trial.gap by that much", ch.Time(late))
 	}
 	return nil
@@ -102,12 +108,20 @@ func (m *Modulator) Connect(ch *Channel, populations map[string]*sim.Population)
 	slices.Sort(readers)
 	for _, name := range slices.Compact(readers) {
 		p := populations[name]
-		if p.IsInput() || p.Deaf {
+		if p.IsInput() || p.IgnoresDrive {
 			return sim.Refuse("", "%q is an input, which has no gain or excitability", name)
 		}
 		p.Modulate(sim.Modulation{Level: ch.line(p).level(), Gain: float32(m.Gain[name]), Excitability: float32(m.Excitability[name])})
 	}
 	return nil
+}
+
+// Listeners names the populations at which something listens to the channel.
+func (ch *Channel) Listeners() (names []string) {
+	for _, l := range ch.lines {
+		names = append(names, l.target.Name)
+	}
+	return names
 }
 
 // Nature implements [sim.Channel].
@@ -122,7 +136,7 @@ func (ch *Channel) Listen(target *sim.Population, receive func(sim.Broadcast)) {
 // Silence implements [sim.Channel].
 func (ch *Channel) Silence(target *sim.Population) sim.Tick {
 	regular := ch.Regular && ch.jitter == 0 && len(ch.line(target).disruptions) == 0
-	first := ch.When.First + ch.delay + 1 - ch.Cue
+	first := ch.When.First + ch.delay + 1 - ch.Onset
 	switch {
 	case regular && ch.Continues:
 		return max(first, ch.When.Every, ch.Length-ch.When.Last()+ch.When.First)
@@ -131,23 +145,26 @@ func (ch *Channel) Silence(target *sim.Population) sim.Tick {
 	case ch.Continues:
 		return 1 << 62
 	}
-	return ch.Length - ch.Cue
+	return ch.Length - ch.Onset
 }
 
 func (ch *Channel) line(target *sim.Population) *line {
 	i := slices.IndexFunc(ch.lines, func(l *line) bool { return l.target == target })
 	if i < 0 {
-		i, ch.lines = len(ch.lines), append(ch.lines, newLine(ch, target))
+		i = len(ch.lines)
+		ch.lines = append(ch.lines, newLine(ch, target))
 	}
 	return ch.lines[i]
 }
 
 func (ch *Channel) emit(sim.Event) error {
-	if values := ch.values[:ch.Trial().Rows]; ch.Emit(values) {
-		delay := ch.delay + sim.Tick(ch.Moment(ch.jitterKey).Below(int(ch.jitter)+1))
-		for _, l := range ch.lines {
-			l.send(values, delay)
-		}
+	values := ch.values[:ch.Trial().Rows]
+	if !ch.Emit(values) {
+		return nil
+	}
+	delay := ch.delay + sim.Tick(ch.Moment(ch.jitterKey).Below(int(ch.jitter)+1))
+	for _, l := range ch.lines {
+		l.send(values, delay)
 	}
 	return nil
 }

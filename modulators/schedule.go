@@ -30,18 +30,20 @@ func (s *Schedule) Validate() error {
 
 // Build implements [Source].
 func (s *Schedule) Build(c *sim.Component, _ map[string]*sim.Population) (Emitter, error) {
-	cycle, values := c.TicksOr(s.Repeat, c.Length), map[sim.Tick]float32{}
-	when := sim.Schedule{First: c.Cue + c.Ticks(s.Times[0]) - 1, Every: 1}
+	cycle := c.TicksOr(s.Repeat, c.Length)
+	values := map[sim.Tick]float32{} // by the tick of a cycle
+	when := sim.Schedule{First: c.Onset + c.Ticks(s.Times[0]) - 1, Every: 1}
 	for i, time := range s.Times {
-		if tick := c.Cue + c.Ticks(time) - 1; tick < c.Length {
-			values[tick-c.Cue] = float32(s.Values[i%len(s.Values)])
+		tick := c.Onset + c.Ticks(time) - 1
+		if tick < c.Length {
+			values[tick-c.Onset] = float32(s.Values[i%len(s.Values)])
 			when.End = max(when.End, sim.Schedule{First: tick, Every: cycle, End: c.Length}.Last()+1)
 		} else if c.Resets {
 			return Emitter{}, sim.Refuse("times", "%v is after the trial's end", time)
 		}
 	}
 	return Emitter{When: when, Emit: func(out []float32) bool {
-		value, due := values[(c.Elapsed()-c.Cue)%cycle]
+		value, due := values[(c.Elapsed()-c.Onset)%cycle]
 		tensor.Fill(out, value)
 		return due
 	}}, nil

@@ -33,7 +33,8 @@ func (s *Spikes) Build(c *sim.Component, populations map[string]*sim.Population)
 			for _, count := range p.Latest().Fired(row) {
 				spikes += count
 			}
-			values[row], released = float32(s.Amount)*spikes, released || spikes > 0
+			values[row] = float32(s.Amount) * spikes
+			released = released || spikes > 0
 		}
 		return released
 	}}, nil
@@ -79,7 +80,8 @@ func (n Neuron) watch(key string, populations map[string]*sim.Population, proble
 // Build implements [Source].
 func (r *Reward) Build(c *sim.Component, populations map[string]*sim.Population) (Emitter, error) {
 	var problems sim.Problems
-	pre, post := r.Pre.watch("pre", populations, &problems), r.Post.watch("post", populations, &problems)
+	pre := r.Pre.watch("pre", populations, &problems)
+	post := r.Post.watch("post", populations, &problems)
 	var openUntil []sim.Tick // for each trial, the first tick that is too late
 	sim.Slice(c, "open until", &openUntil, c.MaxRows, sim.OneTrial)
 	window := c.Ticks(r.Window)
@@ -87,7 +89,8 @@ func (r *Reward) Build(c *sim.Component, populations map[string]*sim.Population)
 		tensor.Fill(values, 0)
 		for row := range values {
 			if c.Now() < openUntil[row] && post(row) {
-				values[row], released = float32(r.Amount), true
+				values[row] = float32(r.Amount)
+				released = true
 			}
 			if pre(row) {
 				openUntil[row] = c.Now() + window + 1

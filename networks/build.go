@@ -1,16 +1,30 @@
 package networks
 
 import (
+	"fmt"
+	"math"
+	"slices"
+
 	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/sim"
+	"github.com/etasim/etasim/sim/labelled"
 )
 
-// The inputs that labelled trials provide.
+// The names of the inputs that labelled trials provide; see package labelled.
 const (
-	Image    = "image"    // the stimulus
-	Label    = "label"    // uniform at first, then one-hot
-	Mismatch = "mismatch" // one value: 1 while the label is wrong, but never in a test
-	Truth    = "truth"    // the true class, one-hot, but never in a test
+	Image    = string(labelled.Image)
+	Label    = string(labelled.Label)
+	Mismatch = string(labelled.Mismatch)
+	Truth    = string(labelled.Truth)
+)
+
+// The roles of a network's components, which are also the families of their tables.
+const (
+	populationRole = "population"
+	projectionRole = "projection"
+	modulatorRole  = "modulator"
+	plasticityRole = "plasticity"
+	disruptionRole = "disruption"
 )
 
 // Network is a description, built on an engine.
@@ -20,6 +34,8 @@ type Network struct {
 	Readout     []*sim.Population          // those whose surprise chooses a label
 	Projections []*sim.Projection
 	Channels    map[string]sim.Channel
+
+	warnings []string
 }
 
 // Build declares a checked and expanded description on an engine, but for its
@@ -31,7 +47,8 @@ func (d *Description) Build(e *sim.Engine, inputs ...*sim.Population) (*Network,
 	}
 	for _, stage := range []func(*Network, *sim.Problems){d.buildPopulations, d.buildProjections, d.buildGuards, d.buildChannels} {
 		var problems sim.Problems
-		if stage(n, &problems); len(problems) > 0 {
+		stage(n, &problems)
+		if len(problems) > 0 {
 			return nil, problems
 		}
 	}
@@ -42,12 +59,20 @@ func (d *Description) buildPopulations(n *Network, problems *sim.Problems) {
 	for _, name := range Names(d.Population) {
 		table := d.Population[name]
 		if n.Populations[name] != nil {
-			problems.Add(tableKey("population", name), "has the name of an input")
+			problems.Add(tableKey(populationRole, name), "has the name of an input")
 			continue
 		}
 		p, err := n.NewPopulation(name, table.Size, d.Neuron[table.Neuron])
-		problems.Include(tableKey("neuron", table.Neuron), err)
-		if n.Populations[name] = p; table.Readout {
+		if err != nil {
+			problems.Include(tableKey("neuron", table.Neuron), err)
+			continue
+		}
+		n.Populations[name] = p
+		if table.Inhibitory != nil {
+			p.Dale = true
+			p.Excitatory = p.Size - int(math.Round(*table.Inhibitory*float64(p.Size)))
+		}
+		if table.Readout {
 			n.Readout = append(n.Readout, p)
 		}
 	}
@@ -56,46 +81,67 @@ func (d *Description) buildPopulations(n *Network, problems *sim.Problems) {
 func (d *Description) buildProjections(n *Network, problems *sim.Problems) {
 	for _, name := range Names(d.Projection) {
 		table := d.Projection[name]
-		p, err := table.Build(n.Component("projection", name), n.Populations[table.From], n.Populations[table.To])
-		problems.Include(tableKey("projection", name), err)
+		p, err := table.Build(n.Component(projectionRole, name), n.Populations[table.From], n.Populations[table.To])
+		problems.Include(tableKey(projectionRole, name), err)
 		n.Projections = append(n.Projections, p)
 	}
 }
 
 func (d *Description) buildChannels(n *Network, problems *sim.Problems) {
-	active := d.Disruptions
-	if active == nil {
-		active = Names(d.Disruption)
-	}
 	for _, name := range Names(d.Modulator) {
-		channel, err := d.Modulator[name].Build(n.Component("modulator", name), n.Populations)
-		if problems.Include(tableKey("modulator", name), err); err != nil {
+		channel, err := d.Modulator[name].Build(n.Component(modulatorRole, name), n.Populations)
+		if err != nil {
+			problems.Include(tableKey(modulatorRole, name), err)
 			continue
 		}
-		for _, applied := range active {
-			if table := d.Disruption[applied]; table.Modulator == name {
-				problems.Include(tableKey("disruption", applied), table.Build(n.Component("disruption", applied), channel))
+		for _, applied := range d.activeDisruptions() {
+			table := d.Disruption[applied]
+			if table.Modulator == name {
+				problems.Include(tableKey(disruptionRole, applied), table.Build(n.Component(disruptionRole, applied), channel))
 			}
 		}
-		problems.Include(tableKey("modulator", name), d.Modulator[name].Connect(channel, n.Populations))
+		problems.Include(tableKey(modulatorRole, name), d.Modulator[name].Connect(channel, n.Populations))
 		n.Channels[name] = channel
 	}
+}
+
+// activeDisruptions names those that apply, in order.
+func (d *Description) activeDisruptions() []string {
+	if d.Disruptions == nil {
+		return Names(d.Disruption)
+	}
+	return d.Disruptions
 }
 
 // Attach makes a built network plastic.
 func (d *Description) Attach(n *Network) error {
 	plastic := map[string][]*sim.Projection{}
 	for _, p := range n.Projections {
-		if rule := d.Projection[p.Name].Plasticity; rule != "" {
+		rule := d.Projection[p.Name].Plasticity
+		if rule != "" {
 			plastic[rule] = append(plastic[rule], p)
 		}
 	}
 	var problems sim.Problems
 	for _, name := range Names(plastic) {
-		err := d.Plasticity[name].Attach(n.Component("plasticity", name), sim.Site{Projections: plastic[name], Populations: n.Populations, Channels: n.Channels})
-		problems.Include(tableKey("plasticity", name), err)
+		c := n.Component(plasticityRole, name)
+		sim.Follow(c, d.Plasticity[name])
+		err := d.Plasticity[name].Attach(c, sim.Site{Projections: plastic[name], Populations: n.Populations, Channels: n.Channels})
+		problems.Include(tableKey(plasticityRole, name), err)
 	}
 	return problems.Err()
+}
+
+// Warnings returns what the models have to say about the run so far.
+func (n *Network) Warnings() []string {
+	warnings := slices.Clone(n.warnings)
+	for _, name := range Names(n.Populations) {
+		warn := n.Populations[name].Warning
+		if warn != nil && warn() != "" {
+			warnings = append(warnings, fmt.Sprintf("population %s: %s", name, warn()))
+		}
+	}
+	return warnings
 }
 
 func tableKey(family, name string) string { return schema.Key(family, name) }

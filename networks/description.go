@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/etasim/etasim/internal/kinds"
+	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/modulators"
 	_ "github.com/etasim/etasim/neurons" // registers the neuron models
 	"github.com/etasim/etasim/plasticity"
@@ -40,14 +41,19 @@ type Definition struct {
 	Weights string `toml:"weights" is:"path"`
 }
 
-// Population describes a group of neurons: a [population.NAME] table.
+// Population describes a group of neurons: a [population.NAME] table. A table
+// without size or neuron amends the population of that name that [network] stands for.
 type Population struct {
+	sim.Amendment
 	// The number of neurons.
 	Size int `toml:"size" range:"[1,100000000]" is:"required"`
 	// The [neuron.NAME] table that they follow.
 	Neuron string `toml:"neuron" names:"neuron" is:"required"`
 	// Whether their surprise counts when a label is chosen.
 	Readout bool `toml:"readout"`
+	// Follow Dale's law, with this share of inhibitory neurons, which are the last.
+	// Each neuron's outgoing weights then keep its sign. Default: weights of either sign.
+	Inhibitory *float64 `toml:"inhibitory" range:"[0,1]"`
 	// The mean rate, over 100 ms, at which the run stops as a runaway. Default:
 	// 80% of the most that the model can fire, if the population feeds back on itself.
 	MaxRate *units.Frequency `toml:"max_rate" range:"(0,)"`
@@ -56,28 +62,47 @@ type Population struct {
 // SetDefaults sets what a table may leave out.
 func (p *Population) SetDefaults() { p.Readout = true }
 
-// Expanded returns the same network without its shorthand, and the names that
-// both the shorthand and a table define.
+// Expanded returns the same network without its shorthand, and the tables that
+// do not go with that shorthand.
 func (d *Description) Expanded(features int) (Description, sim.Problems) {
 	expanded := *d
 	expanded.Network.Shorthand = new(Custom)
 	populations, projections := cmp.Or(d.Network.Shorthand, expanded.Network.Shorthand).Expand(features)
-	var clashes sim.Problems
-	expanded.Population = union("population", populations, d.Population, &clashes)
-	expanded.Projection = union("projection", projections, d.Projection, &clashes)
-	return expanded, clashes
+	var problems sim.Problems
+	expanded.Population = union(populationRole, populations, d.Population, &problems)
+	expanded.Projection = union(projectionRole, projections, d.Projection, &problems)
+	return expanded, problems
 }
 
-func union[T any](family string, implied, given map[string]T, clashes *sim.Problems) map[string]T {
-	all := map[string]T{}
-	maps.Copy(all, implied)
+// union returns the tables that a shorthand generates, as the given ones amend
+// them, and the other given ones.
+func union[T any](family string, generated, given map[string]*T, problems *sim.Problems) map[string]*T {
+	all := map[string]*T{}
+	maps.Copy(all, generated)
 	for _, name := range Names(given) {
-		if _, taken := implied[name]; taken {
-			clashes.Add(tableKey(family, name), "is already defined by [network]; `etasim check` prints that as tables to edit")
+		key := tableKey(family, name)
+		missing := schema.Missing(given[name])
+		switch {
+		case generated[name] == nil:
+			all[name] = given[name]
+			for _, required := range missing {
+				problems.Add(key+"."+required, "is missing%s", amendable(name, generated))
+			}
+		case len(missing) == 0:
+			problems.Add(key, "is already defined by [network]; to change it, give only the keys that differ")
+		default:
+			all[name] = schema.Amend(generated[name], given[name])
 		}
-		all[name] = given[name]
 	}
 	return all
+}
+
+// amendable ends the message about an incomplete table, which may have been meant to amend one.
+func amendable[T any](name string, generated map[string]*T) string {
+	if len(generated) == 0 {
+		return ""
+	}
+	return ", and [network] has no such table to amend: " + schema.Unknown("name", name, Names(generated)).Error()
 }
 
 // Names returns a map's keys in the order in which tables are built: by name,

@@ -25,7 +25,9 @@ func Rate(p *sim.Population, fired sim.Reading) units.Frequency {
 
 func (d *Description) buildGuards(n *Network, problems *sim.Problems) {
 	for _, name := range Names(d.Population) {
-		switch p, limit := n.Populations[name], d.Population[name].MaxRate; {
+		p := n.Populations[name]
+		limit := d.Population[name].MaxRate
+		switch {
 		case limit != nil && p.Spiking == nil:
 			problems.Add(tableKey("population", name)+".max_rate", "applies to spiking neurons only")
 		case limit != nil:
@@ -49,7 +51,8 @@ func feeds(from, to *sim.Population, seen map[*sim.Population]bool) bool {
 
 // guard stops the run once a population's rate over a window exceeds a limit.
 func guard(p *sim.Population, limit units.Frequency) {
-	c, window := p.Part("guard"), max(p.Ticks(guardWindow), p.Period)
+	c := p.Part("guard").Internal()
+	window := max(p.Ticks(guardWindow), p.Period)
 	every := min(window, p.Length)
 	var earlier sim.Reading
 	var elapsed sim.Tick
@@ -57,12 +60,15 @@ func guard(p *sim.Population, limit units.Frequency) {
 	sim.Value(c, "updates", &earlier.Count, sim.WholeRun)
 	sim.Value(c, "elapsed", &elapsed, sim.WholeRun)
 	c.Handle(sim.Observe, sim.Periods(0, p.Length, every), func(sim.Event) error {
-		if elapsed += every; elapsed < window {
+		elapsed += every
+		if elapsed < window {
 			return nil
 		}
 		now := p.Fired.Read()
 		rate := Rate(p, now.Since(earlier))
-		if earlier, elapsed = now, 0; rate > limit {
+		earlier = now
+		elapsed = 0
+		if rate > limit {
 			return fmt.Errorf("runaway: the mean rate is %.0f Hz, above the limit of %.0f Hz; "+
 				"weaken the excitation, or raise the population's max_rate", float64(rate), float64(limit))
 		}

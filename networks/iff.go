@@ -28,6 +28,9 @@ type IFF struct {
 	Encoder string `toml:"encoder" names:"neuron" is:"optional"`
 	// The [plasticity.NAME] table of all projections. Default: none.
 	Plasticity string `toml:"plasticity" names:"plasticity" is:"optional"`
+	// Follow Dale's law, with this share of inhibitory neurons in every layer.
+	// The weights from the image, its encoder and the label stay free. Default: weights of either sign.
+	Inhibitory *float64 `toml:"inhibitory" range:"[0,1]"`
 	// Factors on the paper's starting weights. A key is one projection's name,
 	// or a role: forward, backward, lateral, or label for the top layer's backward.
 	Scale map[string]float64 `toml:"scale" range:"[0,)"`
@@ -51,24 +54,29 @@ func layerName(i int) string { return "layer" + strconv.Itoa(i+1) }
 
 // Expand implements [Shorthand].
 func (n *IFF) Expand(features int) (map[string]*Population, map[string]*synapses.Projection) {
-	populations, projections := map[string]*Population{}, map[string]*synapses.Projection{}
+	populations := map[string]*Population{}
+	projections := map[string]*synapses.Projection{}
 	bottom := Image
 	if n.Encoder != "" {
 		bottom = "encoder"
-		populations[bottom], projections[bottom+".forward"] = &Population{Size: features, Neuron: n.Encoder}, identity(Image, bottom, 1)
+		populations[bottom] = &Population{Size: features, Neuron: n.Encoder}
+		projections[bottom+".forward"] = identity(Image, bottom, 1)
 	}
 	for i, size := range n.Layers[:min(len(n.Layers), MaxLayers)] {
 		layer := layerName(i)
-		populations[layer] = &Population{Size: size, Readout: true}
+		populations[layer] = &Population{Size: size, Readout: true, Inhibitory: n.Inhibitory}
 		if len(n.Neuron) > 0 {
 			populations[layer].Neuron = n.Neuron[i%len(n.Neuron)]
 		}
-		below, above, aboveRole := layerName(i-1), layerName(i+1), "backward"
+		below := layerName(i - 1)
+		above := layerName(i + 1)
+		aboveRole := "backward"
 		if i == 0 {
 			below = bottom
 		}
 		if i == len(n.Layers)-1 {
-			above, aboveRole = Label, "label"
+			above = Label
+			aboveRole = "label"
 		}
 		projections[layer+".forward"] = n.projection(layer+".forward", "forward", below, layer)
 		projections[layer+".backward"] = n.projection(layer+".backward", aboveRole, above, layer)
@@ -80,8 +88,10 @@ func (n *IFF) Expand(features int) (map[string]*Population, map[string]*synapses
 func (n *IFF) projection(name, role, from, to string) *synapses.Projection {
 	p := newProjection(from, to)
 	p.Normalize = strings.HasPrefix(from, "layer")
-	p.Plasticity, p.RateFactor = n.Plasticity, factor(n.RateFactor, name, role)
-	p.Distribution, p.PerFanIn = startingWeights[role].distribution, true
+	p.Plasticity = n.Plasticity
+	p.RateFactor = factor(n.RateFactor, name, role)
+	p.Distribution = startingWeights[role].distribution
+	p.PerFanIn = true
 	p.Deviation.Value = startingWeights[role].deviation * factor(n.Scale, name, role)
 	return p
 }

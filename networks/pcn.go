@@ -38,26 +38,34 @@ func (n *PCN) Validate() error { return checkDepth(n.Layers) }
 
 // Expand implements [Shorthand].
 func (n *PCN) Expand(features int) (map[string]*Population, map[string]*synapses.Projection) {
-	populations, projections := map[string]*Population{}, map[string]*synapses.Projection{}
+	populations := map[string]*Population{}
+	projections := map[string]*synapses.Projection{}
 	sizes := append([]int{features}, n.Layers[:min(len(n.Layers), MaxLayers)]...)
 	for i, size := range sizes {
-		value, errors, above := "value"+strconv.Itoa(i), "error"+strconv.Itoa(i), "value"+strconv.Itoa(i+1)
+		value := "value" + strconv.Itoa(i)
+		errors := "error" + strconv.Itoa(i)
+		above := "value" + strconv.Itoa(i+1)
 		if i == 0 {
 			value = Image
 		} else {
-			populations[value], projections[value+".error"] = &Population{Size: size, Neuron: n.Value}, identity(errors, value, -1)
+			populations[value] = &Population{Size: size, Neuron: n.Value}
+			projections[value+".error"] = identity(errors, value, -1)
 		}
 		if i == len(sizes)-1 {
 			above = Label
 		}
 		prediction := newProjection(above, errors)
-		prediction.Receptor, prediction.Reciprocal, prediction.Plasticity = "prediction", above != Label, n.Plasticity
-		prediction.Deviation, prediction.PerFanIn = units.Weight{Value: n.Scale}, true
+		prediction.Receptor = "prediction"
+		prediction.Reciprocal = above != Label
+		prediction.Plasticity = n.Plasticity
+		prediction.Deviation = units.Weight{Value: n.Scale}
+		prediction.PerFanIn = true
 		if above == Label {
 			prediction.RateFactor = n.LabelRateFactor
 		}
 		populations[errors] = &Population{Size: size, Neuron: n.Error, Readout: true}
-		projections[errors+".target"], projections[errors+".prediction"] = identity(value, errors, 1), prediction
+		projections[errors+".target"] = identity(value, errors, 1)
+		projections[errors+".prediction"] = prediction
 	}
 	return populations, projections
 }

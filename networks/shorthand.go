@@ -33,13 +33,16 @@ func checkDepth(layers []int) error {
 // newProjection returns an all-to-all projection of activity.
 func newProjection(from, to string) *synapses.Projection {
 	p := sim.Defaults[synapses.Projection]()
-	p.From, p.To, p.Signal = from, to, "activity"
+	p.From = from
+	p.To = to
+	p.Signal = "activity"
 	return p
 }
 
 // identity returns a one-to-one projection of activity.
 func identity(from, to string, weight float64) *synapses.Projection {
 	p := newProjection(from, to)
-	p.Connect, p.Weight.Value = new(synapses.OneToOne), weight
+	p.Connect = new(synapses.OneToOne)
+	p.Weight.Value = weight
 	return p
 }

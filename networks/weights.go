@@ -2,51 +2,91 @@ package networks
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"slices"
 
+	"github.com/etasim/etasim/internal/array"
 	"github.com/etasim/etasim/sim"
 )
 
 // Projection returns a projection by its name, or nil.
 func (n *Network) Projection(name string) *sim.Projection {
-	if i := slices.IndexFunc(n.Projections, func(p *sim.Projection) bool { return p.Name == name }); i >= 0 {
-		return n.Projections[i]
+	i := slices.IndexFunc(n.Projections, func(p *sim.Projection) bool { return p.Name == name })
+	if i < 0 {
+		return nil
 	}
-	return nil
+	return n.Projections[i]
 }
 
 // Weights returns a copy of a projection's weights: for each source, those of
-// its synapses in order. For a dense projection that is [pre][post].
+// its synapses in order. If every pair is joined, that is [pre][post].
 func (n *Network) Weights(projection string) [][]float32 {
 	p := n.Projection(projection)
+	rest := p.Export()
 	rows := make([][]float32, p.Source.Size)
+	var synapses []sim.Synapse
 	for pre := range rows {
-		if p.Sparse == nil {
-			rows[pre] = make([]float32, p.Target.Size)
-			p.Weights.CopyRow(rows[pre], pre)
-		} else {
-			p.Each(pre, func(_ int, weight float64) { rows[pre] = append(rows[pre], float32(weight)) })
-		}
+		synapses = p.Synapses.Row(synapses[:0], pre)
+		rows[pre] = slices.Clip(rest[:len(synapses)])
+		rest = rest[len(synapses):]
 	}
 	return rows
 }
 
-// CopyWeights takes the weights of a network with the same projections.
+// learningRoles are those of the components whose learned state goes with the weights.
+var learningRoles = []string{populationRole, projectionRole, modulatorRole, plasticityRole}
+
+// Learned returns what the network's models have learned besides the weights,
+// such as a neuron's own threshold, by the names of those variables.
+// [sim.Engine.SetLearned] is its inverse.
+func (n *Network) Learned() map[string]*array.Array {
+	return n.Engine.Learned(learningRoles...)
+}
+
+// CopyWeights takes the weights, and all else that was learned, from a network
+// with the same populations and projections.
 func (n *Network) CopyWeights(from *Network) {
 	for i, p := range n.Projections {
-		copy(p.Weights.Data, from.Projections[i].Weights.Data)
-		if p.Version++; p.Plastic && p.Sparse != nil {
-			copy(p.Sparse.Weights, slices.Concat(from.Weights(p.Name)...))
+		source := from.Projections[i]
+		if !source.Saved {
+			continue
+		}
+		weights := p.Synapses.Weights()
+		copy(weights, source.Synapses.Weights())
+		if source.Current != nil {
+			for place := range weights {
+				weights[place] = float32(source.Current(place))
+			}
+		}
+		p.Saved = true
+		p.Version++
+	}
+	if err := n.SetLearned(from.Learned()); err != nil {
+		panic("networks: CopyWeights between networks that differ: " + err.Error())
+	}
+}
+
+// ExpectWeights tells a network that has not started which projections will be
+// given their weights. It then draws none for them.
+func (n *Network) ExpectWeights(projections []string) {
+	for _, p := range n.Projections {
+		if slices.Contains(projections, p.Name) {
+			p.Expect("weights")
 		}
 	}
 }
 
-// stored lists the projections that a file of weights can hold. Those that are
-// sparse and fixed follow from the description, and may be huge.
+// Stored names the projections whose weights an archive holds, and a fork takes over.
+func (n *Network) Stored() (names []string) {
+	for _, p := range n.stored() {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// stored lists the projections whose weights are saved with a run.
 func (n *Network) stored() []*sim.Projection {
-	return slices.DeleteFunc(slices.Clone(n.Projections), func(p *sim.Projection) bool { return p.Sparse != nil && !p.Plastic })
+	return slices.DeleteFunc(slices.Clone(n.Projections), func(p *sim.Projection) bool { return !p.Saved })
 }
 
 // WeightsHash returns the SHA-256 of the weights that WriteWeights writes, as
@@ -54,9 +94,7 @@ func (n *Network) stored() []*sim.Projection {
 func (n *Network) WeightsHash() string {
 	hash := sha256.New()
 	for _, p := range n.stored() {
-		for _, row := range n.Weights(p.Name) {
-			_ = binary.Write(hash, binary.LittleEndian, row) // a hash takes anything
-		}
+		hash.Write(array.BytesOf(p.Export()))
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -52,9 +52,9 @@ type LIF struct {
 	// What a spike does: a delta synapse makes V jump, by a weight in mV, and an
 	// exponential one makes I jump, by a weight in pA.
 	Synapse string `toml:"synapse" choices:"delta exponential"`
-	// τ_syn of exponential synapses with a positive weight.
+	// τ_syn of exponential synapses with a positive weight, or the receptor "excitatory".
 	TauExcitatory units.Time `toml:"tau_excitatory" range:"(0,)"`
-	// τ_syn of exponential synapses with a negative weight.
+	// τ_syn of exponential synapses with a negative weight, or the receptor "inhibitory".
 	TauInhibitory units.Time `toml:"tau_inhibitory" range:"(0,)"`
 	// How far each spike raises the threshold.
 	Adaptation units.Voltage `toml:"adaptation" range:"[0,)"`
@@ -90,6 +90,22 @@ func (l *LIF) Validate() error {
 	return problems.Err()
 }
 
+// Vet refuses exponential synapses that nothing uses, while activity goes past them.
+func (l *LIF) Vet(populations []*sim.Population) error {
+	driven := false
+	for _, p := range populations {
+		if len(p.Incoming) > len(p.Drivers()) {
+			return nil
+		}
+		driven = driven || len(p.Drivers()) > 0
+	}
+	if driven && l.Synapse == "exponential" {
+		return sim.Refuse("synapse", "applies to spikes that arrive as pulses, and these neurons take only activity; "+
+			"the synaptic time constant of that is the source's filter")
+	}
+	return nil
+}
+
 // relative counts an optional potential from rest, as the state does. Float32
 // is finest near zero, and a spike's time can hang on 1e-4 mV.
 func (l *LIF) relative(v *units.Voltage, otherwise units.Voltage) units.Voltage {
@@ -99,28 +115,55 @@ func (l *LIF) relative(v *units.Voltage, otherwise units.Voltage) units.Voltage 
 	return *v - l.Rest
 }
 
-// membrane returns the exact solution over a time h.
-func (l *LIF) membrane(h units.Time) tensor.Membrane {
+// solution holds the constants of the exact solution over one step; see [tensor.Membrane].
+type solution struct {
+	leak, bias, driveGain                float64
+	excGain, excDecay, inhGain, inhDecay float64
+	floor, threshold, adaptationDecay    float64
+}
+
+// solve returns the solution over a time h.
+func (l *LIF) solve(h units.Time) solution {
 	leak := math.Expm1(-float64(h / l.Tau))
-	m := tensor.Membrane{
-		Leak: float32(leak), Bias: float32(-leak * float64(l.Tau) * float64(l.Current) / float64(l.Capacitance)),
-		DriveGain: float32(l.UnitRate.In(h) * float64(l.Threshold-l.Rest-l.relative(l.Reset, 0))), ExcGain: 1,
-		Floor: float32(l.relative(l.Floor, units.Voltage(math.Inf(-1)))), Threshold: float32(l.Threshold - l.Rest),
-		AdaptationDecay: float32(l.TauAdaptation.Decay(h)),
+	s := solution{
+		leak:            leak,
+		bias:            -leak * float64(l.Tau) * float64(l.Current) / float64(l.Capacitance),
+		driveGain:       l.UnitRate.In(h) * float64(l.Threshold-l.Rest-l.relative(l.Reset, 0)),
+		excGain:         1,
+		floor:           float64(l.relative(l.Floor, units.Voltage(math.Inf(-1)))),
+		threshold:       float64(l.Threshold - l.Rest),
+		adaptationDecay: l.TauAdaptation.Decay(h),
 	}
 	if l.Synapse == "exponential" {
-		m.ExcGain, m.ExcDecay = l.propagator(l.TauExcitatory, h), float32(l.TauExcitatory.Decay(h))
-		m.InhGain, m.InhDecay = l.propagator(l.TauInhibitory, h), float32(l.TauInhibitory.Decay(h))
+		s.excGain = l.propagator(l.TauExcitatory, h)
+		s.excDecay = l.TauExcitatory.Decay(h)
+		s.inhGain = l.propagator(l.TauInhibitory, h)
+		s.inhDecay = l.TauInhibitory.Decay(h)
 	}
-	return m
+	return s
+}
+
+func (s solution) rounded() tensor.Membrane {
+	return tensor.Membrane{
+		Leak:            float32(s.leak),
+		Bias:            float32(s.bias),
+		DriveGain:       float32(s.driveGain),
+		ExcGain:         float32(s.excGain),
+		ExcDecay:        float32(s.excDecay),
+		InhGain:         float32(s.inhGain),
+		InhDecay:        float32(s.inhDecay),
+		Floor:           float32(s.floor),
+		Threshold:       float32(s.threshold),
+		AdaptationDecay: float32(s.adaptationDecay),
+	}
 }
 
 // propagator returns the voltage that a decaying current of 1 pA leaves after a
 // time h. Written with expm1, it stays exact as the time constants meet.
-func (l *LIF) propagator(synapse, h units.Time) float32 {
+func (l *LIF) propagator(synapse, h units.Time) float64 {
 	gain := float64(h) / float64(l.Capacitance) * max(l.Tau, synapse).Decay(h)
 	if gap := math.Abs(float64(h/l.Tau - h/synapse)); gap > 0 {
 		gain *= -math.Expm1(-gap) / gap
 	}
-	return float32(gain)
+	return gain
 }

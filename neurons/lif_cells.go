@@ -1,6 +1,9 @@
 package neurons
 
 import (
+	"fmt"
+	"sync/atomic"
+
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
 )
@@ -12,14 +15,21 @@ const clockSpan = 1 << 12
 // maxRefractory is the longest refractory period, in updates, that fits that clock.
 const maxRefractory = 1 << 23
 
-// cells is a population of [LIF] neurons.
+// cells is a population of [LIF] neurons. Potentials count from rest.
 type cells struct {
 	*LIF
 	*sim.Population
-	membrane                             tensor.Membrane
-	reset, refractory                    float32
-	voltage, exc, inh, until, adaptation tensor.Matrix
-	state                                tensor.Cells // the same values, trial after trial
+	membrane   tensor.Membrane
+	fine       *fineMembrane // used in place of membrane, if set
+	reset      float32
+	refractory float32 // in updates
+
+	voltage, exc, inh, adaptation tensor.Matrix
+	until                         tensor.Matrix // the clock at which each is no longer refractory
+	state                         tensor.Cells  // the same values, trial after trial
+
+	// overdriven counts the spikes whose update was worth more than one.
+	overdriven int64
 }
 
 // Build implements [sim.NeuronModel].
@@ -29,33 +39,20 @@ func (l *LIF) Build(p *sim.Population) (sim.Neurons, error) {
 	if p.Ticks(l.Refractory)%period != 0 || held > maxRefractory {
 		return sim.Neurons{}, sim.Refuse("refractory", "%v is not a whole number of steps of %v, up to %d", l.Refractory, p.Time(period), maxRefractory)
 	}
-	c := &cells{LIF: l, Population: p, membrane: l.membrane(p.Time(period)), reset: float32(l.relative(l.Reset, 0)), refractory: float32(held)}
-	p.PerTrial("voltage", &c.voltage)
-	if held > 0 {
-		p.PerTrial("refractory until", &c.until)
+	exact := l.solve(p.Time(period))
+	c := &cells{LIF: l, Population: p, membrane: exact.rounded(), reset: float32(l.relative(l.Reset, 0)), refractory: float32(held)}
+	c.declare()
+	if l.Tau > maxStepsPerTau*p.Time(period) {
+		c.fine = newFineMembrane(p, exact)
 	}
-	if l.Adaptation > 0 {
-		p.PerTrial("adaptation", &c.adaptation)
-	}
-	p.OnStart(func() {
-		c.state = tensor.Cells{
-			Voltage: c.voltage.Data, Drive: p.Drive.Data, Exc: c.exc.Data, Inh: c.inh.Data,
-			Until: c.until.Data, Adaptation: c.adaptation.Data,
-		}
-	})
 	n := l.spiking(p, period, l.UnitRate, c.step)
-	n.Spiking.Ceiling, n.Random, n.Port = 1/float64(held+1), len(l.Initial) == 2, c.port()
+	n.Spiking.Ceiling = 1 / float64(held+1)
+	n.Random = len(l.Initial) == 2
+	n.Port, n.Ports = c.ports()
+	n.Warning = c.warning
 	n.Signals = map[string]sim.Signal{
-		"voltage": {Unit: "mV", Read: func(dst []float32, row int) {
-			for i, v := range c.voltage.Row(row) {
-				dst[i] = v + float32(l.Rest)
-			}
-		}},
-		"slope": {Read: func(dst []float32, row int) {
-			if clear(dst); p.Drive.Data != nil {
-				tensor.Step(dst, p.Drive.Row(row), 1, 0)
-			}
-		}},
+		sim.VoltageSignal: {Unit: "mV", Read: c.readVoltage},
+		sim.SlopeSignal:   {Read: c.readSlope},
 	}
 	if len(l.Initial) > 0 {
 		key := p.Key("initial voltage")
@@ -64,15 +61,65 @@ func (l *LIF) Build(p *sim.Population) (sim.Neurons, error) {
 	return n, nil
 }
 
-func (c *cells) port() *sim.Port {
-	if c.Synapse == "exponential" {
-		return &sim.Port{Unit: "pA", Excitatory: &c.exc, Inhibitory: &c.inh, Late: true}
+func (c *cells) declare() {
+	c.PerTrial("voltage", &c.voltage)
+	if c.refractory > 0 {
+		c.PerTrialAs("refractory steps left", &c.until, c.stepsLeft, c.clockAfter)
 	}
-	return &sim.Port{Unit: "mV", Excitatory: &c.exc, Inhibitory: &c.exc}
+	if c.Adaptation > 0 {
+		c.PerTrial("adaptation", &c.adaptation)
+	}
+	sim.Value(c.Internal(), "overdriven spikes", &c.overdriven, sim.WholeRun)
+	c.OnStart(func() {
+		c.state = tensor.Cells{
+			Voltage:    c.voltage.Data,
+			Drive:      c.Drive.Data,
+			Exc:        c.exc.Data,
+			Inh:        c.inh.Data,
+			Until:      c.until.Data,
+			Adaptation: c.adaptation.Data,
+		}
+	})
+}
+
+// nextClock returns the clock of the next update, before any winding back.
+func (c *cells) nextClock() float32 { return float32(c.UpdateNumber()%clockSpan + 1) }
+
+func (c *cells) stepsLeft(until float32) float32 { return max(0, until-c.nextClock()) }
+
+func (c *cells) clockAfter(steps float32) float32 { return c.nextClock() + steps }
+
+// ports returns the usual port, and those that a receptor can name.
+func (c *cells) ports() (*sim.Port, map[string]*sim.Port) {
+	if c.Synapse != "exponential" {
+		return sim.NewPort("mV", &c.exc), nil
+	}
+	current := func(positive, negative *tensor.Matrix) *sim.Port {
+		return &sim.Port{Unit: "pA", Excitatory: positive, Inhibitory: negative, Late: true}
+	}
+	return current(&c.exc, &c.inh), map[string]*sim.Port{
+		"excitatory": current(&c.exc, &c.exc),
+		"inhibitory": current(&c.inh, &c.inh),
+	}
+}
+
+func (c *cells) readVoltage(dst []float32, row int) {
+	for i, v := range c.voltage.Row(row) {
+		dst[i] = v + float32(c.Rest)
+	}
+}
+
+func (c *cells) readSlope(dst []float32, row int) {
+	if c.Drive.Data == nil {
+		clear(dst)
+		return
+	}
+	tensor.Step(dst, c.Drive.Row(row), 1, 0)
 }
 
 func (c *cells) start(key sim.Key) {
-	low, high := c.Initial[0]-c.Rest, c.Initial[len(c.Initial)-1]-c.Rest
+	low := c.Initial[0] - c.Rest
+	high := c.Initial[len(c.Initial)-1] - c.Rest
 	if c.Random {
 		c.voltage.Rows = c.Trial().Stimuli
 	}
@@ -82,37 +129,81 @@ func (c *cells) start(key sim.Key) {
 }
 
 func (c *cells) step(b *sim.Block) int {
-	state, row, clock := &c.state, b.Row*c.Size, c.UpdateNumber()%clockSpan
+	clock := c.UpdateNumber() % clockSpan
 	if clock%sim.FlushEvery == 0 {
-		c.tidy(b, clock == 0)
+		c.tidy(b)
 	}
-	spikes := b.Spikes[:c.membrane.Step(b.Spikes, state, row+b.Lo, row+b.Hi, b.Lo, float32(clock), b.Quiet)]
-	for _, neuron := range spikes {
+	if clock == 0 {
+		c.windBack(b)
+	}
+	row := b.Row * c.Size
+	var fired int
+	if c.fine != nil {
+		fired = c.fine.step(b, c, float32(clock))
+	} else {
+		fired = c.membrane.Step(b.Spikes, &c.state, row+b.Lo, row+b.Hi, b.Lo, float32(clock), b.Quiet)
+	}
+	if fired > 0 {
+		c.fire(b.Spikes[:fired], row, float32(clock))
+	}
+	return fired
+}
+
+// fire resets the neurons that have reached the threshold. Their state starts at row.
+func (c *cells) fire(neurons []int32, row int, clock float32) {
+	state := &c.state
+	m := &c.membrane
+	gap := m.Threshold - c.reset
+	overdriven := 0
+	for _, neuron := range neurons {
 		i := row + int(neuron)
-		if c.Subtract {
-			state.Voltage[i] -= c.membrane.Threshold - c.reset
-		} else {
-			state.Voltage[i] = c.reset
+		rest := state.Voltage[i] - gap
+		over := rest >= m.Threshold
+		if !c.Subtract {
+			rest = c.reset
+			over = over || state.Drive != nil && m.Bias+m.DriveGain*state.Drive[i] > gap || m.Bias > gap
+		}
+		state.Voltage[i] = rest
+		if over {
+			overdriven++
 		}
 		if state.Until != nil {
-			state.Until[i] = float32(clock) + 1 + c.refractory
+			state.Until[i] = clock + 1 + c.refractory
 		}
 		if state.Adaptation != nil {
 			state.Adaptation[i] += float32(c.Adaptation)
 		}
 	}
-	return len(spikes)
+	if overdriven > 0 {
+		atomic.AddInt64(&c.overdriven, int64(overdriven*c.Copies(c.Latest().Rows)))
+	}
 }
 
-// tidy zeroes what has decayed away, looks for a blow-up, and may wind back the clock.
-func (c *cells) tidy(b *sim.Block, windBack bool) {
-	for _, values := range [...][]float32{b.Of(&c.voltage), b.Of(&c.exc), b.Of(&c.inh), b.Of(&c.adaptation)} {
-		tensor.Flush(values)
-		if sum := tensor.Sum(values); sum-sum != 0 {
+// warning reports a rate that the step holds down. Next to a refractory period
+// of ten steps or more, one step is no limit worth a word.
+func (c *cells) warning() string {
+	share := float64(c.overdriven) / c.Fired.Sum
+	if !(share > 0.1) || c.refractory >= 10 {
+		return ""
+	}
+	step := c.Time(c.Period)
+	return fmt.Sprintf("the step of %v limits its rate to %.4g Hz: at %.0f%% of its spikes, the input was worth more than one spike in a step; "+
+		"use a shorter step", step, c.Spiking.Ceiling*1000/float64(step), 100*share)
+}
+
+// tidy zeroes what has decayed away, and looks for a blow-up.
+func (c *cells) tidy(b *sim.Block) {
+	for _, m := range [...]*tensor.Matrix{&c.voltage, &c.exc, &c.inh, &c.adaptation} {
+		tensor.Flush(b.Of(m))
+		if !tensor.Finite(b.Of(m)) {
 			c.Fail(sim.ErrNotFinite)
 		}
 	}
-	for i, until := 0, b.Of(&c.until); windBack && i < len(until); i++ {
+}
+
+func (c *cells) windBack(b *sim.Block) {
+	until := b.Of(&c.until)
+	for i := range until {
 		until[i] = max(0, until[i]-clockSpan)
 	}
 }

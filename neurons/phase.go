@@ -29,6 +29,9 @@ type PhaseChain struct {
 	Label float64 `toml:"label"`
 }
 
+// oscillator is one layer of the chain, with its phase in radians.
+type oscillator struct{ amplitude, phase float64 }
+
 // Build implements [sim.NeuronModel].
 func (c *PhaseChain) Build(p *sim.Population) (sim.Neurons, error) {
 	if p.Size > tensor.MaxWidth || c.Tau < p.Dt {
@@ -39,19 +42,22 @@ func (c *PhaseChain) Build(p *sim.Population) (sim.Neurons, error) {
 	p.PerTrial("phase", &phases)
 	h := float64(p.Dt / c.Tau)
 	step := func(b *sim.Block) int {
-		phase, amplitudeBelow, below := b.Of(&phases), 1.0, c.Image*degree
-		for i := range phase {
-			amplitude, own, amplitudeAbove, above := float64(b.Previous[i]), float64(phase[i]), 1.0, c.Label*degree
-			if i+1 < len(phase) {
-				amplitudeAbove, above = float64(b.Previous[i+1]), float64(phase[i+1])
+		phases := b.Of(&phases)
+		below := oscillator{amplitude: 1, phase: c.Image * degree}
+		for i := range phases {
+			own := oscillator{float64(b.Previous[i]), float64(phases[i])}
+			above := oscillator{amplitude: 1, phase: c.Label * degree}
+			if i+1 < len(phases) {
+				above = oscillator{float64(b.Previous[i+1]), float64(phases[i+1])}
 			}
-			b.Activity[i] = float32(amplitude + h*(1-math.Cos(below-above)-amplitude))
-			phase[i] = float32(own + h*(amplitudeBelow*math.Sin(below-own)+amplitudeAbove*math.Sin(above-own)))
-			amplitudeBelow, below = amplitude, own
+			pull := below.amplitude*math.Sin(below.phase-own.phase) + above.amplitude*math.Sin(above.phase-own.phase)
+			b.Activity[i] = float32(own.amplitude + h*(1-math.Cos(below.phase-above.phase)-own.amplitude))
+			phases[i] = float32(own.phase + h*pull)
+			below = own
 		}
 		return 0
 	}
-	return sim.Neurons{Period: 1, Floor: 1e-8, Deaf: true, Step: step, Signals: map[string]sim.Signal{
+	return sim.Neurons{Period: 1, Floor: 1e-8, IgnoresDrive: true, Step: step, Signals: map[string]sim.Signal{
 		"phase": {Unit: "deg", Read: func(dst []float32, row int) { tensor.Scale(dst, phases.Row(row), 1/degree) }},
 	}}, nil
 }

@@ -29,30 +29,44 @@ type Poisson struct {
 
 // Build implements [sim.NeuronModel].
 func (s *Poisson) Build(p *sim.Population) (sim.Neurons, error) {
-	mean, gain := s.Rate.In(p.Dt), s.UnitRate.In(p.Dt)
+	mean := s.Rate.In(p.Dt)
 	if mean > maxMean {
 		return sim.Neurons{}, sim.Refuse("rate", "%v is more than %d spikes per tick", s.Rate, maxMean)
 	}
-	steady, spikes := tensor.NewPoisson(mean), p.Key("spikes")
-	n := s.spiking(p, 1, s.UnitRate, func(b *sim.Block) (listed int) {
-		key := p.Moment(spikes).At(int64(b.Row % p.Trial().Stimuli))
-		if b.Drive == nil {
-			return steady.Draw(b.Spikes, b.Counts, uint64(key), b.Lo)
-		}
-		clear(b.Counts)
-		for i, u := range b.Drive {
-			if driven := mean + gain*float64(u); driven > maxMean {
-				p.Fail(fmt.Errorf("is driven to more than %d spikes per tick", maxMean))
-			} else if driven > 0 {
-				b.Counts[i], b.Spikes[listed] = invert(key.At(int64(b.Lo+i)).Uniform(), driven), int32(b.Lo+i)
-				listed += int(min(b.Counts[i], 1))
-			}
-		}
-		return listed
-	})
-	n.Spiking.Repeats, n.Random = true, true
+	source := &poissonSource{Population: p, mean: mean, gain: s.UnitRate.In(p.Dt), steady: tensor.NewPoisson(mean), key: p.Key("spikes")}
+	n := s.spiking(p, 1, s.UnitRate, source.step)
+	n.Spiking.Repeats = true
+	n.Random = true
 	p.AddLoad(2 * p.Size)
 	return n, nil
+}
+
+// poissonSource is a population of [Poisson] neurons.
+type poissonSource struct {
+	*sim.Population
+	mean, gain float64 // spikes per tick: without drive, and per unit of drive
+	steady     *tensor.Sampler
+	key        sim.Key
+}
+
+func (s *poissonSource) step(b *sim.Block) (listed int) {
+	key := s.Moment(s.key).At(int64(b.Row % s.Trial().Stimuli))
+	if b.Drive == nil {
+		return s.steady.Draw(b.Spikes, b.Counts, uint64(key), b.Lo)
+	}
+	clear(b.Counts)
+	for i, u := range b.Drive {
+		mean := s.mean + s.gain*float64(u)
+		switch {
+		case mean > maxMean:
+			s.Fail(fmt.Errorf("is driven to more than %d spikes per tick", maxMean))
+		case mean > 0:
+			b.Counts[i] = invert(key.At(int64(b.Lo+i)).Uniform(), mean)
+			b.Spikes[listed] = int32(b.Lo + i)
+			listed += int(min(b.Counts[i], 1)) // without a branch, which would be mispredicted
+		}
+	}
+	return listed
 }
 
 // invert returns the Poisson count whose upper tail holds a uniform number.

@@ -27,7 +27,7 @@ func (v *Value) Build(*sim.Population) (sim.Neurons, error) {
 
 // Error is the error unit of predictive coding, e = t - φ(p). The prediction p
 // is the drive of the projection with receptor = "prediction", and the target t
-// is all other drive. Its slope is ∂e/∂p.
+// is all other drive. Gain and dropout act on both. Its slope is ∂e/∂p.
 type Error struct{ Transfer }
 
 // Build implements [sim.NeuronModel].
@@ -36,18 +36,18 @@ func (e *Error) Build(p *sim.Population) (sim.Neurons, error) {
 	p.PerTrial("prediction", &prediction)
 	step := func(b *sim.Block) int {
 		predicted := b.Of(&prediction)
-		clear(predicted)
-		for _, from := range p.Drivers() {
-			if from.Receptor != "" {
-				tensor.Axpy(predicted, b.Of(&from.Drive), from.Scale(from.Delivered).At(b.Row, 0))
-			}
-		}
+		p.ReceptorDrive(predicted, b, "prediction")
+		// The drive is t + p, so e is the drive less φ(p) and less p.
 		e.blend(b.Activity, b.Drive, predicted, 1, -1)
 		tensor.Axpy(b.Activity, predicted, -1)
 		return 0
 	}
+	slope := func(dst []float32, row int) { e.slope(dst, prediction.Row(row), -1) }
 	return sim.Neurons{
-		Period: 1, Floor: 1e-8, Step: step, Receptors: []string{"prediction"},
-		Signals: map[string]sim.Signal{"slope": {Read: func(dst []float32, row int) { e.slope(dst, prediction.Row(row), -1) }}},
+		Period:    1,
+		Floor:     1e-8,
+		Step:      step,
+		Receptors: []string{"prediction"},
+		Signals:   map[string]sim.Signal{sim.SlopeSignal: {Read: slope}},
 	}, nil
 }

@@ -25,11 +25,12 @@ func (r *Rate) Build(p *sim.Population) (sim.Neurons, error) {
 		r.blend(b.Activity, b.Previous, b.Drive, 1-damping, damping)
 		return 0
 	}
+	slope := func(dst []float32, row int) { r.slope(dst, p.Drive.Row(row), damping) }
 	return sim.Neurons{
-		Period: p.TicksOr(r.Step, 1), Step: step, Floor: 1e-8,
-		Parameters: map[string]*float32{"damping": &damping},
-		Signals: map[string]sim.Signal{
-			"slope": {Read: func(dst []float32, row int) { r.slope(dst, p.Drive.Row(row), damping) }},
-		},
+		Period:  p.TicksOr(r.Step, 1),
+		Step:    step,
+		Floor:   1e-8,
+		Damping: &damping,
+		Signals: map[string]sim.Signal{sim.SlopeSignal: {Read: slope}},
 	}, nil
 }

@@ -30,38 +30,51 @@ func (s *Spikes) Validate() error {
 	return nil
 }
 
+// volley is a spike of each of the neurons [lo, hi) in one tick.
+type volley struct {
+	tick   sim.Tick
+	lo, hi int
+}
+
 // Build implements [sim.NeuronModel].
 func (s *Spikes) Build(p *sim.Population) (sim.Neurons, error) {
-	type volley struct {
-		tick   sim.Tick
-		lo, hi int // the neurons
-	}
 	volleys := make([]volley, len(s.Times))
 	for i, time := range s.Times {
 		// What a tick produces is stamped with its end.
-		if volleys[i] = (volley{p.Ticks(time) - 1, 0, p.Size}); s.Neurons != nil {
-			volleys[i].lo, volleys[i].hi = s.Neurons[i], s.Neurons[i]+1
+		v := volley{tick: p.Ticks(time) - 1, hi: p.Size}
+		if s.Neurons != nil {
+			v.lo = s.Neurons[i]
+			v.hi = v.lo + 1
 		}
-		if volleys[i].hi > p.Size {
-			return sim.Neurons{}, sim.Refuse("neurons", "has %d, but population %q has %d neurons, counted from 0", s.Neurons[i], p.Name, p.Size)
+		if v.hi > p.Size {
+			return sim.Neurons{}, sim.Refuse("neurons", "has %d, but population %q has %d neurons, counted from 0", v.lo, p.Name, p.Size)
 		}
+		volleys[i] = v
 	}
 	slices.SortFunc(volleys, func(a, b volley) int { return cmp.Or(cmp.Compare(a.tick, b.tick), a.lo-b.lo) })
-	n := s.spiking(p, 1, unitRate, func(b *sim.Block) (listed int) {
-		clear(b.Counts)
-		next, _ := slices.BinarySearchFunc(volleys, p.Elapsed(), func(v volley, tick sim.Tick) int { return cmp.Compare(v.tick, tick) })
-		for ; next < len(volleys) && volleys[next].tick == p.Elapsed(); next++ {
-			for neuron := max(volleys[next].lo, b.Lo); neuron < min(volleys[next].hi, b.Hi); neuron++ {
-				if b.Counts[neuron-b.Lo]++; b.Counts[neuron-b.Lo] == 1 {
-					b.Spikes[listed] = int32(neuron)
-					listed++
-				}
+	n := s.spiking(p, 1, unitRate, func(b *sim.Block) int { return play(b, volleys, p.Elapsed()) })
+	n.Spiking.Repeats = true
+	n.IgnoresDrive = true
+	return n, nil
+}
+
+// play lists a block's spikes in one tick, from sorted volleys, and returns how many neurons fired.
+func play(b *sim.Block, volleys []volley, tick sim.Tick) (listed int) {
+	clear(b.Counts)
+	first, _ := slices.BinarySearchFunc(volleys, tick, func(v volley, tick sim.Tick) int { return cmp.Compare(v.tick, tick) })
+	for _, v := range volleys[first:] {
+		if v.tick != tick {
+			break
+		}
+		for neuron := max(v.lo, b.Lo); neuron < min(v.hi, b.Hi); neuron++ {
+			b.Counts[neuron-b.Lo]++
+			if b.Counts[neuron-b.Lo] == 1 {
+				b.Spikes[listed] = int32(neuron)
+				listed++
 			}
 		}
-		return listed
-	})
-	n.Spiking.Repeats, n.Deaf = true, true
-	return n, nil
+	}
+	return listed
 }
 
 // Constant is a source of steady activity, from its first update on. For a
@@ -73,7 +86,7 @@ type Constant struct {
 
 // Build implements [sim.NeuronModel].
 func (c *Constant) Build(*sim.Population) (sim.Neurons, error) {
-	return sim.Neurons{Period: 1, Floor: 1e-8, Deaf: true, Step: func(b *sim.Block) int {
+	return sim.Neurons{Period: 1, Floor: 1e-8, IgnoresDrive: true, Step: func(b *sim.Block) int {
 		tensor.Fill(b.Activity, float32(c.Value))
 		return 0
 	}}, nil

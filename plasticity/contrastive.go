@@ -34,15 +34,21 @@ func NewContrastive() *Contrastive { return &Contrastive{Theta: 1.5, Gain: 1, Ga
 func (r *Contrastive) Attach(c *sim.Component, site sim.Site) error {
 	return r.attach(c, site, func(_ *sim.Component, target *sim.Population) (factor, error) {
 		return factor{of: func(row int) ([]float32, linear, linear) {
-			excess := float64(target.Latest().Surprise.At(row, 0)) - r.Theta
-			odds := math.Exp(-r.Gain * math.Abs(excess))
-			p, softplus := odds/(1+odds), max(excess, 0)+math.Log1p(odds)/r.Gain
-			if excess > 0 {
-				p = 1 / (1 + odds)
-			}
-			return target.Latest().Activity.Row(row), linear{float32(p), -1}, linear{float32(softplus), float32(-excess)}
+			excess := float64(target.Latest().MeanSquare.At(row, 0)) - r.Theta
+			p, loss := softplus(excess, r.Gain)
+			return target.Latest().Activity.Row(row), linear{float32(p), -1}, linear{float32(loss), float32(-excess)}
 		}}, nil
 	})
+}
+
+// softplus returns the slope and the value of log(1 + exp(gain·x))/gain. The slope is sigmoid(gain·x).
+func softplus(x, gain float64) (slope, value float64) {
+	odds := math.Exp(-gain * math.Abs(x))
+	value = max(x, 0) + math.Log1p(odds)/gain
+	if x > 0 {
+		return 1 / (1 + odds), value
+	}
+	return odds / (1 + odds), value
 }
 
 // PredictionError takes a population's activity for an error, and descends its
@@ -57,10 +63,13 @@ type PredictionError struct {
 
 // Attach implements [sim.Rule].
 func (r *PredictionError) Attach(c *sim.Component, site sim.Site) error {
-	gate := linear{1, map[string]float32{"ignore": -1, "ascend": -2}[r.Negatives]}
+	gate := linear{1, -1}
+	if r.Negatives == "ascend" {
+		gate = linear{1, -2}
+	}
 	return r.attach(c, site, func(_ *sim.Component, target *sim.Population) (factor, error) {
 		return factor{of: func(row int) ([]float32, linear, linear) {
-			surprise := target.Latest().Surprise.At(row, 0)
+			surprise := target.Latest().MeanSquare.At(row, 0)
 			return target.Latest().Activity.Row(row), gate, linear{surprise, gate.slope * surprise}
 		}}, nil
 	})

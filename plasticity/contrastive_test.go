@@ -77,7 +77,7 @@ func TestTheRuleDescendsTheLossOfOneStep(t *testing.T) {
 }
 
 func TestRateFactorsAndCooldownScaleTheStep(t *testing.T) {
-	common := append(testkit.Blobs(t, 8, 5, 2), "network.layers=[4]", "train.epochs=4",
+	common := append(testkit.Blobs(t, 8, 5, 2), "network.layers=[4, 4]", "train.epochs=4",
 		"trial.negatives=uniform", `plasticity.iff.optimizer={kind="sgd", rate=0.5}`)
 	change := func(settings ...string) float64 {
 		x := testkit.Start(t, 1, "mnist", slices.Concat(common, settings)...)

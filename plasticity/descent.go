@@ -23,7 +23,7 @@ func (d *Descent) Descends() *Descent { return d }
 // descender steps the projections into one population.
 type descender struct {
 	*Descent
-	engine    *sim.Engine
+	c         *sim.Component
 	gradients []*gradient
 	atOnce    bool // whether every addition is a whole gradient
 	due       bool // whether anything was added since the last step
@@ -35,13 +35,16 @@ func newDescender(d *Descent, c *sim.Component, projections []*sim.Projection, p
 	if d.Apply == "trial" {
 		additions = max(2, perTrial)
 	}
-	s := &descender{Descent: d, engine: c.Engine, atOnce: additions == 1}
+	s := &descender{Descent: d, c: c, atOnce: additions == 1}
 	for _, p := range projections {
 		s.gradients = append(s.gradients, newGradient(p, d.Optimizer, additions))
 	}
 	sim.Value(c, "due", &s.due, sim.OneTrial)
 	if d.Apply == "trial" {
-		c.Handle(sim.Learn, sim.Once(c.Length-1), func(sim.Event) error { s.step(); return nil })
+		c.Handle(sim.Learn, sim.Once(c.Length-1), func(sim.Event) error {
+			s.step()
+			return nil
+		})
 	}
 	return s
 }
@@ -49,15 +52,16 @@ func newDescender(d *Descent, c *sim.Component, projections []*sim.Projection, p
 // add adds a sample to every gradient, given each one's frame.
 func (s *descender) add(frames []int64, post *tensor.Matrix, gates []float32) {
 	for i, g := range s.gradients {
-		if g.add(frames[i], post, gates); s.atOnce {
+		g.add(frames[i], post, gates)
+		if s.atOnce {
 			s.descend(s.gradients[i : i+1])
 		}
 	}
-	s.engine.Pool.Wait()
+	s.c.Pool.Wait()
 	s.due = !s.atOnce
 }
 
-// delivered notes that a broadcast is over.
+// delivered is called when a broadcast has gated all the samples that it reaches.
 func (s *descender) delivered() {
 	if s.Apply == "broadcast" {
 		s.step()
@@ -74,18 +78,19 @@ func (s *descender) step() {
 
 func (s *descender) descend(gradients []*gradient) {
 	factor := 1.0
-	if left := 1 - s.engine.Trial().Progress; left < s.Cooldown {
+	left := 1 - s.c.Trial().Progress
+	if left < s.Cooldown {
 		factor = left / s.Cooldown
 	}
-	s.engine.Pool.Wait()
+	s.c.Pool.Wait()
 	for _, g := range gradients {
 		g.finish(factor, s.Decay)
 	}
-	s.engine.Pool.Wait()
+	s.c.Pool.Wait()
 	for _, g := range gradients {
 		g.descend()
 	}
-	s.engine.Pool.Wait()
+	s.c.Pool.Wait()
 }
 
 // byTarget groups the projections that learn, in their order, by their target.
@@ -96,7 +101,8 @@ func byTarget(projections []*sim.Projection) (groups [][]*sim.Projection) {
 			continue
 		}
 		if _, seen := index[p.Target]; !seen {
-			index[p.Target], groups = len(groups), append(groups, nil)
+			index[p.Target] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[p.Target]] = append(groups[index[p.Target]], p)
 	}

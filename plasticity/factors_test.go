@@ -90,7 +90,12 @@ func oneStep(t *testing.T, rule string) (x *experiment.Experiment, weights, grad
 }
 
 func TestLPLDescendsItsLoss(t *testing.T) {
-	x, weights, gradient, activity := oneStep(t, `{kind="lpl"}`)
+	t.Run("without suppression", func(t *testing.T) { checkLPL(t, `{kind="lpl", suppression=0}`, 0) })
+	t.Run("with suppression", func(t *testing.T) { checkLPL(t, `{kind="lpl", suppression=30, theta=0.7}`, 30) })
+}
+
+func checkLPL(t *testing.T, rule string, suppression float64) {
+	x, weights, gradient, activity := oneStep(t, rule)
 	layer := x.Network.Populations["layer1"]
 	agree(t, "the gradient", gradient, fd.Gradient(nil, func(w []float64) (loss float64) {
 		var change mat.Dense
@@ -102,6 +107,10 @@ func TestLPLDescendsItsLoss(t *testing.T) {
 				loss += 10 * 2 * c.At(i, k) * c.At(i, k) / 20
 			}
 			loss -= math.Log(c.At(i, i)+1e-4) / 5
+		}
+		for row := range 9 {
+			values := activity(w).RawRowView(row)
+			loss += suppression * math.Log1p(math.Exp(floats.Dot(values, values)/5-0.7)) / 9
 		}
 		return loss + change.Norm(2)*change.Norm(2)/45
 	}, weights, central))

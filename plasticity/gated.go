@@ -12,7 +12,7 @@ import (
 // weight has fallen to 1e-13.
 const horizon = 30
 
-// Gated holds the keys of the three-factor rules for dense projections, which
+// Gated holds the keys of the three-factor rules for projections of activity, which
 // differ only in their factor f and their gate:
 //
 //	at a sample s:     post = f·∂x/∂u    pre = the delivered activity
@@ -55,7 +55,8 @@ func (l linear) at(eta float32) float32 { return l.at0 + l.slope*eta }
 // attach gives each target of the projections its own factor and trace.
 func (r *Gated) attach(c *sim.Component, site sim.Site, build func(*sim.Component, *sim.Population) (factor, error)) error {
 	channel := site.Channels[r.Modulator]
-	switch nature := channel.Nature(); {
+	nature := channel.Nature()
+	switch {
 	case nature.Amounts:
 		return sim.Refuse("modulator", "%q counts releases, and this rule needs an η: a mismatch, a surprise or a schedule", r.Modulator)
 	case nature.Decay > 0:
@@ -63,15 +64,16 @@ func (r *Gated) attach(c *sim.Component, site sim.Site, build func(*sim.Componen
 	}
 	for _, group := range byTarget(site.Projections) {
 		target := group[0].Target
-		l := &layer{Gated: r, Component: c.Part(target.Name), target: target, slope: target.Signals["slope"].Read}
+		l := &layer{Gated: r, Component: c.Part(target.Name), target: target, slope: target.Signals[sim.SlopeSignal].Read}
 		if l.slope == nil {
 			return sim.Refuse("kind", "needs the signal \"slope\", which population %q lacks", target.Name)
 		}
 		var err error
-		if l.factor, err = build(l.Component, target); err == nil {
-			err = l.build(group, channel)
-		}
+		l.factor, err = build(l.Component, target)
 		if err != nil {
+			return err
+		}
+		if err := l.build(group, channel); err != nil {
 			return err
 		}
 	}

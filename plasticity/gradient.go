@@ -26,8 +26,8 @@ type gradient struct {
 	stepper Stepper
 	keep    float32 // the share of each weight that the step under way leaves
 	stacks  []*stack
-	frame   int64 // the source's frame that places refers to
-	places  []int // for each row of that frame: its row in its stack plus one, or zero
+	frame   int64 // the source's frame that stacked refers to
+	stacked []int // for each row of that frame: its row in its stack plus one, or zero
 
 	alone bool // whether every sample is descended by itself
 	// inPlace is set if the sample under way is multiplied from its frame, with
@@ -38,6 +38,7 @@ type gradient struct {
 	post  *tensor.Matrix
 	gates []float32
 
+	// These are bound once, so that a step allocates nothing.
 	fillRows, stepRange, stepLines func(lo, hi int)
 }
 
@@ -45,43 +46,70 @@ type gradient struct {
 type stack struct {
 	pre      tensor.Matrix
 	post     tensor.Panels
-	firstNew int // the rows from here on are yet to be written
-	sum      tensor.Panels
-	summed   bool // whether sum holds earlier products
+	firstNew int       // the rows from here on are yet to be written
+	sum      []float32 // by the places of the synapses
+	summed   bool      // whether sum holds earlier products
 }
+
+func (s *stack) full() bool { return s.pre.Rows == s.post.Rows }
 
 // newGradient makes room for up to that many calls of add between steps. With
 // just one, nothing waits, and the stacks are scratch space.
 func newGradient(p *sim.Projection, optimizer Optimizer, additions int) *gradient {
-	g, c := &gradient{Projection: p, alone: additions == 1}, p.Part("gradient")
-	pre, post := p.Source.Size, p.Target.Size
-	g.stepper = optimizer.Build(p.Part("optimizer"), tensor.PanelsLen(pre, post))
-	sim.Value(c, "frame", &g.frame, sim.OneTrial)
-	sim.Slice(c, "places", &g.places, p.MaxRows, sim.OneTrial)
-	rows, parts := additions*p.MaxRows, 1
-	if p.Source.IsInput() {
-		rows = p.MaxRows / 2
+	g := &gradient{Projection: p, alone: additions == 1}
+	moments := p.Part("optimizer").Internal().InLayout(p.Synapses)
+	sim.Follow(moments, optimizer)
+	g.stepper = optimizer.Build(moments, p.Synapses.Len())
+
+	c := p.Part("gradient")
+	sim.Slice(c, "stacked", &g.stacked, p.MaxRows, sim.Unsaved)
+	g.declareStacks(c, additions)
+	c.OnReset(g.clear)
+	c.Store(sim.OneTrial, g.save, g.load)
+	g.fillRows = g.fill
+	g.stepRange = g.step
+	g.stepLines = func(lo, hi int) { g.step(lo*tensor.Line, hi*tensor.Line) }
+	return g
+}
+
+// declareStacks chooses their number and their size. Both decide the order in
+// which the gradient is summed, and with that the last bits of the weights.
+func (g *gradient) declareStacks(c *sim.Component, additions int) {
+	pre := g.Source.Size
+	post := g.Target.Size
+	rows := additions * g.MaxRows
+	if g.Source.IsInput() {
+		rows = g.MaxRows / 2
 	}
-	if p.MaxRows >= 32 && rows*(pre+post) > 2*pre*post {
+	parts := 1
+	if g.MaxRows >= 32 && rows*(pre+post) > 2*pre*post {
 		parts = 2
 	}
-	room := (max(p.MaxRows, min(max(stackRows, pre*post/(pre+post)), additions*p.MaxRows)) + parts - 1) / parts
-	life := sim.Working
+	worthwhile := max(stackRows, pre*post/(pre+post))
+	room := max(g.MaxRows, min(worthwhile, additions*g.MaxRows))
+	room = (room + parts - 1) / parts
+	life := sim.Unsaved
 	if g.alone {
 		life = sim.Scratch
 	}
 	for i := range parts {
-		s, name := &stack{pre: tensor.Matrix{Cols: pre}}, fmt.Sprintf("stack %d for %d×%d", i, pre, post)
-		sim.Value(c, name+" rows", &s.pre.Rows, sim.OneTrial)
+		s := &stack{pre: tensor.Matrix{Cols: pre}}
+		name := fmt.Sprintf("stack %d for %d×%d", i, pre, post)
 		sim.Slice(c, name+" pre", &s.pre.Data, room*pre, life)
 		c.Panels(name+" post", &s.post, room, post, life)
-		c.Panels(name+" sum", &s.sum, pre, post, life)
-		sim.Value(c, name+" summed", &s.summed, sim.OneTrial)
+		sim.Slice(c, name+" sum", &s.sum, g.Synapses.Len(), life)
 		g.stacks = append(g.stacks, s)
 	}
-	g.fillRows, g.stepRange = g.fill, g.step
-	g.stepLines = func(lo, hi int) { g.step(lo*tensor.Line, hi*tensor.Line) }
-	return g
+}
+
+// clear drops all that has been added since the last step.
+func (g *gradient) clear() {
+	g.frame = 0
+	clear(g.stacked)
+	for _, s := range g.stacks {
+		s.pre.Rows = 0
+		s.summed = false
+	}
 }
 
 // add queues the stacking of one sample, with the source's frame as pre and a
@@ -89,12 +117,13 @@ func newGradient(p *sim.Projection, optimizer Optimizer, additions int) *gradien
 func (g *gradient) add(frame int64, post *tensor.Matrix, gates []float32) {
 	if frame != g.frame {
 		g.frame = frame
-		clear(g.places)
+		clear(g.stacked)
 	}
-	g.post, g.gates = post, gates
+	g.post = post
+	g.gates = gates
 	rows := g.Source.Frame(frame).Activity.Rows
 	g.inPlace = g.alone && !slices.Contains(gates[:rows], 0)
-	for !g.place(rows) {
+	for !g.assignRows(rows) {
 		g.multiply(nil)
 		g.Pool.Wait()
 	}
@@ -109,47 +138,54 @@ func (g *gradient) stackOf(row, rows int) *stack {
 	return g.stacks[len(g.stacks)-1]
 }
 
-// place finds a row of a stack for every row of pre that has an open gate, or
-// reports that there is too little room.
-func (g *gradient) place(rows int) bool {
+// assignRows finds a row of a stack for every row of pre that has an open gate.
+// If there is too little room, it assigns none and returns false.
+func (g *gradient) assignRows(rows int) bool {
 	for _, s := range g.stacks {
 		s.firstNew = s.pre.Rows
 	}
 	for first := 0; first < len(g.gates); first += rows {
 		for row, gate := range g.gates[first : first+rows] {
-			if s := g.stackOf(row, rows); gate != 0 && g.places[row] == 0 {
-				if s.pre.Rows == s.post.Rows {
-					for _, s := range g.stacks {
-						s.pre.Rows = s.firstNew
-					}
-					return false
-				}
-				s.pre.Rows++
-				g.places[row] = s.pre.Rows
+			if gate == 0 || g.stacked[row] != 0 {
+				continue
 			}
+			s := g.stackOf(row, rows)
+			if s.full() {
+				for _, s := range g.stacks {
+					s.pre.Rows = s.firstNew
+				}
+				return false
+			}
+			s.pre.Rows++
+			g.stacked[row] = s.pre.Rows
 		}
 	}
 	return true
 }
 
+// fill writes the factors of some rows of pre into their stacks.
 func (g *gradient) fill(lo, hi int) {
-	pre, scale := &g.Source.Frame(g.frame).Activity, g.Scale(g.frame)
+	pre := &g.Source.Frame(g.frame).Activity
+	scale := g.Scale(g.frame)
 	for row := lo; row < hi; row++ {
-		s, place := g.stackOf(row, pre.Rows), g.places[row]-1
-		empty, factor := place >= s.firstNew, float32(1)
+		s := g.stackOf(row, pre.Rows)
+		at := g.stacked[row] - 1
+		empty := at >= s.firstNew
+		factor := float32(1)
 		if g.inPlace {
 			factor = scale.At(row, 0)
 		} else if empty {
-			tensor.Scale(s.pre.Row(place), pre.Row(row), scale.At(row, 0))
+			tensor.Scale(s.pre.Row(at), pre.Row(row), scale.At(row, 0))
 		}
 		for trial := row; trial < len(g.gates); trial += pre.Rows {
-			switch gate := factor * g.gates[trial]; {
-			case g.gates[trial] == 0:
+			gate := g.gates[trial]
+			switch {
+			case gate == 0:
 			case empty:
-				s.post.SetRow(place, g.post.Row(trial), gate)
+				s.post.SetRow(at, g.post.Row(trial), factor*gate)
 				empty = false
 			default:
-				s.post.AddRow(place, g.post.Row(trial), gate)
+				s.post.AddRow(at, g.post.Row(trial), factor*gate)
 			}
 		}
 	}
@@ -159,14 +195,17 @@ func (g *gradient) fill(lo, hi int) {
 func (g *gradient) multiply(then func(lo, hi int)) {
 	rest := g.Source.Frame(g.frame).Activity.Data
 	for i, s := range g.stacks {
-		pre := s.pre
+		own := s.pre.Data
 		if g.inPlace {
-			pre.Data, rest = rest, rest[pre.Rows*pre.Cols:]
+			s.pre.Data = rest
+			rest = rest[s.pre.Rows*s.pre.Cols:]
 		}
-		g.Pool.Outer(tensor.Share{Part: i, Parts: len(g.stacks)}, &s.sum, &pre, &s.post, s.summed, then)
-		s.pre.Rows, s.summed = 0, true
+		g.Synapses.Accumulate(tensor.Share{Part: i, Parts: len(g.stacks)}, s.sum, &s.pre, &s.post, s.summed, then)
+		s.pre.Data = own
+		s.pre.Rows = 0
+		s.summed = true
 	}
-	clear(g.places)
+	clear(g.stacked)
 }
 
 // finish queues the last products. A lone sum is descended as it is computed.
@@ -183,7 +222,7 @@ func (g *gradient) finish(rateFactor, decay float64) {
 // descend queues what is left of the optimiser's step once finish has run.
 func (g *gradient) descend() {
 	if len(g.stacks) > 1 {
-		g.Pool.Go(len(g.Weights.Data)/tensor.Line, 6*tensor.Line, g.stepLines)
+		g.Pool.Go(g.Synapses.Len()/tensor.Line, 6*tensor.Line, g.stepLines)
 	}
 	for _, s := range g.stacks {
 		s.summed = false
@@ -191,20 +230,21 @@ func (g *gradient) descend() {
 	g.Version++
 }
 
+// step changes the weights at the places [lo, hi).
 func (g *gradient) step(lo, hi int) {
-	// Add into the sum that the same worker wrote.
-	own, other := g.stacks[0].sum.Data[lo:hi], g.stacks[len(g.stacks)-1].sum.Data[lo:hi]
-	if 2*lo >= len(g.Weights.Data) {
-		own, other = other, own
-	}
+	sum := g.stacks[0].sum[lo:hi]
 	if len(g.stacks) > 1 {
-		tensor.Axpy(own, other, 1)
+		// Add into the sum that the same worker wrote.
+		other := g.stacks[1].sum[lo:hi]
+		if 2*lo >= len(g.stacks[0].sum) {
+			sum, other = other, sum
+		}
+		tensor.Axpy(sum, other, 1)
 	}
+	weights := g.Synapses.Weights()[lo:hi]
 	if g.keep < 1 {
-		tensor.Scale(g.Weights.Data[lo:hi], g.Weights.Data[lo:hi], g.keep)
+		tensor.Scale(weights, weights, g.keep)
 	}
-	g.stepper.Step(g.Weights.Data[lo:hi], own, lo)
-	if g.Bounded() {
-		tensor.Clip(g.Weights.Data[lo:hi], g.Min, g.Max)
-	}
+	g.stepper.Step(weights, sum, lo)
+	g.Synapses.Commit(lo, hi)
 }

@@ -26,28 +26,31 @@ type layer struct {
 }
 
 func (l *layer) build(projections []*sim.Projection, channel sim.Channel) error {
-	l.sampling = sim.Periods(l.Cue+l.Ticks(l.Onset), l.Length, l.TicksOr(l.Interval, l.target.Period))
+	l.sampling = sim.Periods(l.Component.Onset+l.Ticks(l.Gated.Onset), l.Length, l.TicksOr(l.Interval, l.target.Period))
 	if l.sampling.Len() == 0 {
-		return sim.Refuse("onset", "leaves no whole interval before the trial ends, %v after the label's onset", l.Time(l.Length-l.Cue))
+		return sim.Refuse("onset", "leaves no whole interval before the trial ends, %v after the label's onset", l.Time(l.Length-l.Component.Onset))
 	}
 	l.maxAge = sim.Tick(min(float64(channel.Silence(l.target)-1), float64(horizon*l.Eligibility/l.Dt)))
 	if l.maxAge > sim.MaxKeep {
 		return sim.Refuse("eligibility", "would keep the samples of more than %d ticks", sim.MaxKeep)
 	}
 	for _, p := range projections {
-		if p.Sparse != nil {
-			return sim.Refuse("kind", "needs all-to-all projections that carry activity, and %q is not one", p.Name)
+		if p.Unit != "" {
+			return sim.Refuse("kind", "needs projections that carry activity, and %q carries spikes", p.Name)
 		}
 		p.Keep(l.maxAge)
 	}
 	l.target.WantActivity()
 	l.trace = newTrace(l.Component, int(l.maxAge/l.sampling.Every)+1, l.target.Size, len(projections))
-	l.descender = newDescender(&l.Descent, l.Component, projections, len(l.trace.samples), l.sampling.Len())
+	l.descender = newDescender(&l.Descent, l.Component, projections, len(l.trace.ring), l.sampling.Len())
 	l.loss = l.Meter("loss", l.target.Name)
 	sim.Slice(l.Component, "gates", &l.gates, l.MaxRows, sim.Unsaved)
 	l.sampleRows = l.factors
 	if l.maxAge > 0 {
-		l.Handle(sim.Sample, l.sampling, func(sim.Event) error { l.sample(); return nil })
+		l.Handle(sim.Sample, l.sampling, func(sim.Event) error {
+			l.sample()
+			return nil
+		})
 	}
 	channel.Listen(l.target, l.gate)
 	return nil
@@ -55,11 +58,14 @@ func (l *layer) build(projections []*sim.Projection, channel sim.Channel) error 
 
 // sample adds the current tick to the trace.
 func (l *layer) sample() {
-	s, rows := l.trace.push(), l.target.Latest().Activity.Rows
+	s := l.trace.push()
+	rows := l.target.Latest().Activity.Rows
 	if l.factor.prepare != nil {
 		rows = max(rows, l.factor.prepare())
 	}
-	s.at, s.post.Rows, s.notes.Rows = l.Now(), rows, rows
+	s.at = l.Now()
+	s.post.Rows = rows
+	s.notes.Rows = rows
 	for i, g := range l.descender.gradients {
 		s.frames[i] = g.Delivered
 	}
@@ -87,7 +93,8 @@ func (l *layer) gate(b sim.Broadcast) {
 		l.sample()
 	}
 	for number := l.trace.oldest; number < l.trace.next; number++ {
-		if s := l.trace.sample(number); l.Now()-s.at <= l.maxAge && l.open(s, b) {
+		s := l.trace.sample(number)
+		if l.Now()-s.at <= l.maxAge && l.open(s, b) {
 			l.descender.add(s.frames, &s.post, l.gates[:len(b.Value)])
 		}
 	}
@@ -104,12 +111,15 @@ func (l *layer) open(s *sample, b sim.Broadcast) (reached bool) {
 	weight := float32(l.Eligibility.Decay(l.Time(l.Now()-s.at)) * 2 / float64(l.target.Size*len(b.Value)))
 	for row, eta := range b.Value {
 		n := s.note(row)
-		if l.gates[row] = 0; b.Strength[row] == 0 || n[unused] == 0 {
+		l.gates[row] = 0
+		if b.Strength[row] == 0 || n[unused] == 0 {
 			continue
 		}
-		n[unused], reached = 0, true
+		n[unused] = 0
+		reached = true
 		l.loss.Add(float64(n.linear(lossAt).at(eta)), 1)
-		if gate := n.linear(gateAt).at(eta); gate > closed || gate < -closed {
+		gate := n.linear(gateAt).at(eta)
+		if gate > closed || gate < -closed {
 			l.gates[row] = weight * b.Strength[row] * gate
 		}
 	}

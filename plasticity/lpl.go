@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	sim.Register("lpl", func() sim.Rule { return &LPL{Hebbian: 1, Decorrelation: 10, Gated: defaultGated()} })
+	sim.Register("lpl", func() sim.Rule { return &LPL{Hebbian: 1, Decorrelation: 10, Theta: 1.5, Gated: defaultGated()} })
 }
 
 // varianceFloor keeps the logarithm of a silent neuron's variance finite.
@@ -18,8 +18,10 @@ const varianceFloor = 1e-4
 // wrong labels. Each population of M neurons descends
 //
 //	mean((x(t) - x(t - lag))²) - hebbian·mean(log(var + 1e-4)) + decorrelation·Σ_{i≠k} C_ik² / (M² - M)
+//	+ suppression·mean(softplus(G - θ))
 //
-// through x(t), with the variances and covariances C taken over the batch. The
+// through x(t), with the variances and covariances C taken over the batch. G is
+// the population's mean square in one trial. The
 // gate is 1 - η. The rule does not train surprise to choose a label, so judge
 // it by analysis.probe.
 type LPL struct {
@@ -29,6 +31,10 @@ type LPL struct {
 	Hebbian float64 `toml:"hebbian" range:"[0,)"`
 	// The weight of the term that keeps them different.
 	Decorrelation float64 `toml:"decorrelation" range:"[0,)"`
+	// The weight of the term that lowers activity, as the contrastive rule does at a true label.
+	Suppression float64 `toml:"suppression" range:"[0,)"`
+	// θ, the mean square at which that term has half its strength.
+	Theta float64 `toml:"theta" range:"[0,)"`
 	Gated
 }
 
@@ -63,8 +69,10 @@ func (r *LPL) Attach(c *sim.Component, site sim.Site) error {
 
 // prepare sets f to the decorrelating term, and push to the Hebbian one's factors.
 func (l *latent) prepare() int {
-	x, rows := &l.Latest().Activity, l.Trial().Rows
-	n, m := float64(rows), float64(l.Size)
+	x := &l.Latest().Activity
+	rows := l.Trial().Rows
+	n := float64(rows)
+	m := float64(l.Size)
 	freedom := max(n-1, 1)
 	clear(l.mean)
 	for row := range rows {
@@ -82,7 +90,8 @@ func (l *latent) prepare() int {
 	for i := range l.Size {
 		variance := &l.covariance.Data[l.covariance.Index(i, i)]
 		loss -= l.Hebbian * math.Log(float64(*variance)+varianceFloor) / m
-		l.push[i], *variance = float32(-l.Hebbian*n/freedom/(float64(*variance)+varianceFloor)), 0
+		l.push[i] = float32(-l.Hebbian * n / freedom / (float64(*variance) + varianceFloor))
+		*variance = 0 // which leaves the covariances
 	}
 	l.shared = float32(loss + l.Decorrelation*float64(tensor.Dot(l.covariance.Data, l.covariance.Data))/(m*m-m))
 	tensor.Scale(l.covariance.Data, l.covariance.Data, float32(2*l.Decorrelation*n/freedom/(m-1)))
@@ -92,12 +101,18 @@ func (l *latent) prepare() int {
 }
 
 func (l *latent) of(row int) ([]float32, linear, linear) {
-	f, change := l.f.Row(row), l.centred.Row(row)
+	f := l.f.Row(row)
+	change := l.centred.Row(row) // reused, for the Hebbian term and then for x(t) - x(t - lag)
 	tensor.Multiply(change, l.push)
 	tensor.Axpy(f, change, 1)
 	copy(change, l.Latest().Activity.Row(row))
 	tensor.Axpy(change, l.Frame(l.At(l.Now()+1-l.lag)).Activity.Row(row), -1)
 	tensor.Axpy(f, change, 1)
 	loss := l.shared + tensor.Dot(change, change)/float32(l.Size)
+	if l.Suppression > 0 {
+		slope, value := softplus(float64(l.Latest().MeanSquare.At(row, 0))-l.Theta, 1)
+		tensor.Axpy(f, l.Latest().Activity.Row(row), float32(l.Suppression*slope))
+		loss += float32(l.Suppression * value)
+	}
 	return f, linear{1, -1}, linear{loss, -loss}
 }

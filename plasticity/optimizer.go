@@ -15,7 +15,8 @@ func init() {
 
 // Optimizer turns gradients into changes of weight.
 type Optimizer interface {
-	// Build declares the state for n weights.
+	// Build declares the state for n weights. A [sim.Slice] of n values is saved
+	// in the shape of the weights.
 	Build(c *sim.Component, n int) Stepper
 }
 
@@ -99,7 +100,8 @@ func (o *Adam) Build(c *sim.Component, n int) Stepper {
 		Begin: func(factor float64) {
 			steps++
 			root := math.Sqrt(1 - math.Pow(o.Beta2, steps))
-			rate, epsilon = float32(o.Rate*factor*root/(1-math.Pow(o.Beta1, steps))), float32(o.Epsilon*root)
+			rate = float32(o.Rate * factor * root / (1 - math.Pow(o.Beta1, steps)))
+			epsilon = float32(o.Epsilon * root)
 		},
 		Step: func(w, g []float32, index int) {
 			tensor.Adam(w, g, m[index:], v[index:], rate, epsilon, float32(1-o.Beta1), float32(1-o.Beta2))

@@ -25,24 +25,37 @@ type pairing struct {
 	*DopamineSTDP
 	*sim.Projection
 	nature sim.Nature
-	// Over one tick: what is left of the concentration, and the integrals of its
-	// two exponentials and of 1, each times exp(-s/τ).
+	// The ticks that a spike of the source, and one of the target, takes to reach the synapse.
+	preLag, postLag sim.Tick
+	// Over one tick: what is left of the concentration and of the eligibility,
+	// and the integrals of the concentration's two exponentials and of 1, each
+	// times exp(-s/τ).
 	factors   [2]float64
+	decay     float64
 	integrals [3]float64
 
 	concentration sim.Concentration
 	gate          float64
 	fading        float64 // exp(-t/τ)
-	weight        []float64
-	eligibility   []float64 // ĉ
-	settledAt     []float64 // the gate when the weight was last set
 	pre, post     spikeTraces
 	heard         int64 // the last of the source's frames that has arrived
-	incoming      [][]incoming
+
+	// By the places of the synapses:
+	weight      []float64
+	eligibility []float64 // ĉ
+	settledAt   []float64 // the gate when the weight was last set
+
+	outgoing, incoming [][]contact // by source, and by target
+	// Under Dale's law the places from firstInhibitory on have the second bounds.
+	firstInhibitory int
+	low, high       [2]float64
 }
 
-// incoming is a synapse as its target sees it.
-type incoming struct{ synapse, pre int }
+// contact is a synapse as one of its neurons sees it.
+type contact struct {
+	place int
+	other int // the neuron at its other end
+}
 
 // spikeTraces are exponential traces of spike trains, decayed when they are read.
 type spikeTraces struct {
@@ -58,48 +71,90 @@ func (s *spikeTraces) declare(c *sim.Component, name string, size int, tau units
 }
 
 func (s *spikeTraces) read(neuron int, now sim.Tick) float64 {
-	if age := s.rate * float64(now-s.at[neuron]); age < horizon {
-		return s.values[neuron] * math.Exp(-age)
+	age := s.rate * float64(now-s.at[neuron])
+	if age >= horizon {
+		return 0
 	}
-	return 0
+	return s.values[neuron] * math.Exp(-age)
 }
 
 func (s *spikeTraces) add(neuron int, now sim.Tick, count float32) {
-	s.values[neuron], s.at[neuron] = s.read(neuron, now)+float64(count), now
+	s.values[neuron] = s.read(neuron, now) + float64(count)
+	s.at[neuron] = now
 }
 
 func newPairing(r *DopamineSTDP, p *sim.Projection, nature sim.Nature) *pairing {
-	s, c := &pairing{DopamineSTDP: r, Projection: p, nature: nature, factors: nature.Factors(p.Dt)}, p.Part("stdp")
+	s := &pairing{DopamineSTDP: r, Projection: p, nature: nature, factors: nature.Factors(p.Dt), decay: r.Eligibility.Decay(p.Dt)}
+	if r.DelayIs == "dendritic" {
+		s.postLag = p.Delay
+	} else {
+		s.preLag = p.Delay
+	}
 	for i, tau := range []units.Time{nature.Decay, nature.Rise, units.Time(math.Inf(1))} {
 		rate := float64(1/tau + 1/r.Eligibility)
 		s.integrals[i] = -math.Expm1(-rate*float64(p.Dt)) / rate
 	}
+	c := p.Part("stdp").Internal()
 	sim.Value(c, "slow", &s.concentration[0], sim.OneTrial)
 	sim.Value(c, "fast", &s.concentration[1], sim.OneTrial)
 	sim.Value(c, "gate", &s.gate, sim.OneTrial)
 	sim.Value(c, "fading", &s.fading, sim.OneTrial)
 	sim.Value(c, "heard", &s.heard, sim.OneTrial)
-	sim.Slice(c, "weight", &s.weight, p.MostSynapses, sim.WholeRun)
-	sim.Slice(c, "eligibility", &s.eligibility, p.MostSynapses, sim.OneTrial)
-	sim.Slice(c, "settled at", &s.settledAt, p.MostSynapses, sim.OneTrial)
 	s.pre.declare(c, "pre", p.Source.Size, r.TauPlus)
 	s.post.declare(c, "post", p.Target.Size, r.TauMinus)
-	c.Reserve(32 * int64(p.MostSynapses))
+	places := p.Synapses.Len()
+	perSynapse := c.InLayout(p.Synapses)
+	sim.Slice(perSynapse, "weight", &s.weight, places, sim.WholeRun)
+	sim.Slice(perSynapse, "eligibility", &s.eligibility, places, sim.OneTrial)
+	sim.Slice(perSynapse, "settled at", &s.settledAt, places, sim.OneTrial)
+	c.Reserve(32*int64(places) + 32*int64(p.Source.Size+p.Target.Size)) // for the contacts
+	c.OnStart(s.listContacts)
 	c.OnReset(s.start)
-	p.Source.Keep(p.Delay)
+	p.Source.Keep(s.preLag)
+	p.Target.Keep(s.postLag)
 	c.Handle(sim.Deliver, sim.Periods(0, c.Length, 1), s.advance)
 	c.Handle(sim.Sample, sim.Periods(0, c.Length, 1), s.pair)
 	return s
 }
 
+func (s *pairing) listContacts() {
+	s.outgoing = make([][]contact, s.Source.Size)
+	s.firstInhibitory = s.Synapses.Len()
+	fanIn := make([]int, s.Target.Size)
+	var row []sim.Synapse
+	for pre := range s.outgoing {
+		row = s.Synapses.Row(row[:0], pre)
+		s.outgoing[pre] = make([]contact, len(row))
+		for i, synapse := range row {
+			s.outgoing[pre][i] = contact{synapse.Place, synapse.Post}
+			fanIn[synapse.Post]++
+			if pre >= s.Source.Excitatory {
+				s.firstInhibitory = min(s.firstInhibitory, synapse.Place)
+			}
+		}
+	}
+	s.incoming = make([][]contact, s.Target.Size)
+	for post := range s.incoming {
+		s.incoming[post] = make([]contact, 0, fanIn[post])
+	}
+	for pre, contacts := range s.outgoing {
+		for _, c := range contacts {
+			s.incoming[c.other] = append(s.incoming[c.other], contact{c.place, pre})
+		}
+	}
+	for i, pre := range []int{0, s.Source.Excitatory} {
+		low, high := s.Bounds(pre)
+		s.low[i] = float64(low)
+		s.high[i] = float64(high)
+	}
+}
+
 // start runs once any starting weights have been loaded.
 func (s *pairing) start() {
-	s.fading, s.Current, s.incoming = 1, s.current, make([][]incoming, s.Target.Size)
-	for pre := range s.Source.Size {
-		s.Sparse.Each(pre, func(synapse, post int) {
-			s.weight[synapse] = float64(s.Sparse.Weights[synapse])
-			s.incoming[post] = append(s.incoming[post], incoming{synapse, pre})
-		})
+	s.fading = 1
+	s.Current = s.current
+	for place, weight := range s.Synapses.Weights() {
+		s.weight[place] = float64(weight)
 	}
 }
 
@@ -108,63 +163,88 @@ func (s *pairing) receive(b sim.Broadcast) {
 }
 
 // current changes nothing, so reading the weights cannot affect a run.
-func (s *pairing) current(synapse int) float64 {
-	weight := s.weight[synapse] + s.eligibility[synapse]*(s.gate-s.settledAt[synapse])
-	return min(max(weight, float64(s.Min)), float64(s.Max))
+func (s *pairing) current(place int) float64 {
+	weight := s.weight[place] + s.eligibility[place]*(s.gate-s.settledAt[place])
+	if place < s.firstInhibitory {
+		return min(max(weight, s.low[0]), s.high[0])
+	}
+	return min(max(weight, s.low[1]), s.high[1])
 }
 
 // tag settles a synapse, and adds to its eligibility.
-func (s *pairing) tag(synapse int, change float64) {
-	s.weight[synapse], s.settledAt[synapse] = s.current(synapse), s.gate
-	s.eligibility[synapse] += change * s.RateFactor / s.fading
+func (s *pairing) tag(place int, change float64) {
+	s.weight[place] = s.current(place)
+	s.settledAt[place] = s.gate
+	s.eligibility[place] += change * s.RateFactor / s.fading
 }
 
-// advance takes the gate to the end of the tick. It then depresses the synapses
-// whose spikes arrive in it, and stores their weights for the delivery.
+// advance takes the gate to the end of the tick. Spikes that were delayed on
+// their way to the synapse are depressed here, ahead of their delivery.
 func (s *pairing) advance(event sim.Event) error {
 	step := s.concentration[0]*s.integrals[0] + s.concentration[1]*s.integrals[1] - s.Baseline.In(1)*s.integrals[2]
 	if step*s.gate < 0 || s.fading < math.Exp(-eraLength) {
 		s.newEra()
 	}
 	s.gate += s.fading * step
-	s.fading *= s.Eligibility.Decay(s.Dt)
+	s.fading *= s.decay
 	s.concentration.Scale(s.factors)
-	if frame := s.Source.At(event.At + 1 - s.Delay); frame > s.heard {
-		for pre, count := range s.Source.Frame(frame).Fired(0) {
-			s.Sparse.Each(pre, func(synapse, post int) {
-				s.tag(synapse, -s.AMinus*float64(count)*s.post.read(post, event.At))
-				s.Sparse.Weights[synapse] = float32(s.weight[synapse])
-			})
-		}
+	if s.preLag > 0 {
+		s.depress(event.At)
 	}
 	return nil
 }
 
-func (s *pairing) newEra() {
-	for synapse := range s.Sparse.Len() {
-		s.weight[synapse], s.settledAt[synapse] = s.current(synapse), 0
-		if s.eligibility[synapse] *= s.fading; math.Abs(s.eligibility[synapse]) < 1e-100 {
-			s.eligibility[synapse] = 0
+// depress tags the synapses that a spike of the source reaches in this tick, and
+// stores their weights for its delivery.
+func (s *pairing) depress(now sim.Tick) {
+	frame := s.Source.At(now + 1 - s.preLag)
+	if frame <= s.heard {
+		return
+	}
+	delivered := s.Synapses.Weights()
+	for pre, count := range s.Source.Frame(frame).Fired(0) {
+		for _, c := range s.outgoing[pre] {
+			s.tag(c.place, -s.AMinus*float64(count)*s.post.read(c.other, now))
+			delivered[c.place] = float32(s.weight[c.place])
 		}
 	}
-	s.gate, s.fading = 0, 1
 }
 
-// pair potentiates the synapses of targets that fired, and only then adds this
-// tick's spikes to the traces.
-func (s *pairing) pair(event sim.Event) error {
-	if f := s.Target.Latest(); f.Stamp == event.At+1 {
-		for post, count := range f.Fired(0) {
-			for _, in := range s.incoming[post] {
-				s.tag(in.synapse, s.APlus*float64(count)*s.pre.read(in.pre, event.At))
-			}
-			s.post.add(post, event.At, count)
+func (s *pairing) newEra() {
+	for place := range s.weight {
+		s.weight[place] = s.current(place)
+		s.settledAt[place] = 0
+		s.eligibility[place] *= s.fading
+		if math.Abs(s.eligibility[place]) < 1e-100 {
+			s.eligibility[place] = 0
 		}
 	}
-	if frame := s.Source.At(event.At + 1 - s.Delay); frame > s.heard {
+	s.gate = 0
+	s.fading = 1
+}
+
+// pair potentiates the synapses that a spike of the target reaches, and only
+// then adds this tick's spikes to the traces.
+func (s *pairing) pair(event sim.Event) error {
+	now := event.At
+	if s.preLag == 0 {
+		s.depress(now)
+	}
+	stamp := now + 1 - s.postLag
+	fired := s.Target.Frame(s.Target.At(stamp))
+	if fired.Stamp == stamp {
+		for post, count := range fired.Fired(0) {
+			for _, c := range s.incoming[post] {
+				s.tag(c.place, s.APlus*float64(count)*s.pre.read(c.other, now))
+			}
+			s.post.add(post, now, count)
+		}
+	}
+	frame := s.Source.At(now + 1 - s.preLag)
+	if frame > s.heard {
 		s.heard = frame
 		for pre, count := range s.Source.Frame(frame).Fired(0) {
-			s.pre.add(pre, event.At, count)
+			s.pre.add(pre, now, count)
 		}
 	}
 	return nil

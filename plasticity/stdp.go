@@ -7,20 +7,20 @@ import (
 
 func init() {
 	sim.Register("dopamine-stdp", func() sim.Rule {
-		return &DopamineSTDP{APlus: 1, AMinus: 1.5, TauPlus: 20, TauMinus: 20, Eligibility: 1000}
+		return &DopamineSTDP{APlus: 1, AMinus: 1.5, TauPlus: 20, TauMinus: 20, Eligibility: 1000, DelayIs: "axonal"}
 	})
 }
 
 // DopamineSTDP is spike-timing-dependent plasticity that a modulator gates
-// (Izhikevich 2007), as in NEST's stdp_dopamine_synapse. With n the channel's
+// (Izhikevich 2007). With n the channel's
 // concentration and c each synapse's eligibility,
 //
 //	dw/dt = c·(n - baseline)        dc/dt = -c/τ
 //	at a post-synaptic spike:  c += a_plus · Σ exp(-(t - t_pre)/τ_plus)
 //	at a pre-synaptic spike:   c -= a_minus · Σ exp(-(t - t_post)/τ_minus)
 //
-// over all strictly earlier spikes, so spikes of one tick do not pair. A
-// pre-synaptic spike counts from when it arrives. A broadcast does not use the
+// over all strictly earlier spikes, so spikes of one tick do not pair. A spike
+// counts from when it reaches the synapse. A broadcast does not use the
 // trace up, and acts from the end of its tick, on that tick's pairings too.
 type DopamineSTDP struct {
 	// The [modulator.NAME] table, which needs a concentration.
@@ -38,6 +38,10 @@ type DopamineSTDP struct {
 	// The concentration at which nothing changes, as the rate of releases of 1
 	// that would keep it up. It is negative if there is a tonic release besides.
 	Baseline units.Frequency `toml:"baseline"`
+	// Where the projection's delay lies. An axonal one holds up the pre-synaptic
+	// spike, as in Izhikevich's model and in Brian2. A dendritic one holds up the
+	// post-synaptic spike on its way back, as in NEST's stdp_dopamine_synapse.
+	DelayIs string `toml:"delay" choices:"axonal dendritic" is:"optional"`
 }
 
 // Attach implements [sim.Rule].
@@ -46,7 +50,7 @@ func (r *DopamineSTDP) Attach(c *sim.Component, site sim.Site) error {
 	switch {
 	case channel.Nature().Decay == 0:
 		return sim.Refuse("modulator", "%q has no concentration to gate with; give it a decay", r.Modulator)
-	case c.Labelled:
+	case c.Repeats:
 		return sim.Refuse("kind", "keeps a trace per synapse, so needs one long trial: a duration, not [data]")
 	case r.Eligibility < c.Dt:
 		return sim.Refuse("eligibility", "%v is shorter than a tick", r.Eligibility)

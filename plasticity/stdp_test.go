@@ -142,3 +142,29 @@ func TestUndefinedPairingsOfRuleAndChannelAreRefused(t *testing.T) {
 	testkit.Refused(t, "mnist", []string{"network.neuron=lif", `modulator.eta={kind="spikes", population="layer2"}`}, "counts releases")
 	testkit.Refused(t, "mnist", []string{"modulator.eta.decay=5ms", `plasticity.iff={kind="dopamine-stdp", modulator="eta"}`}, "needs one long trial")
 }
+
+// The spike of the source leaves at 10 ms and that of the target at 10.5 ms.
+func TestTheDelayLiesInTheAxonOrInTheDendrite(t *testing.T) {
+	change := func(where string) float64 {
+		return final(t, synapse, "neuron.pre.times=10ms", "neuron.teacher.times=10.4ms", "projection.plastic.delay=1ms", "plasticity.stdp.delay="+where) - 100
+	}
+	axonal := change("axonal")       // the source's spike comes 0.5 ms late
+	dendritic := change("dendritic") // it comes 1.5 ms early
+	want := -math.Exp(-1.5/20) / (1.5 * math.Exp(-0.5/20)) * math.Exp(0.5/1000)
+	if axonal >= 0 || math.Abs(dendritic/axonal-want) > 1e-6 {
+		t.Errorf("the changes are %g and %g, want a ratio of %g", axonal, dendritic, want)
+	}
+}
+
+func TestAPlasticSynapseKeepsItsSignUnlessItsBoundsSayOtherwise(t *testing.T) {
+	depressed := append(at([]float64{20}, []float64{19}, []float64{100}), `projection.plastic={from="pre", to="post", weight="0.1mV", plasticity="stdp"}`)
+	text := strings.Replace(synapse, `, min = "0mV", max = "200mV"`, "", 1)
+	if got := final(t, text, depressed...); got != 0 {
+		t.Errorf("the weight goes to %g", got)
+	}
+	for _, free := range []string{"projection.plastic.sign=either", "projection.plastic.min=-5mV"} {
+		if got := final(t, text, append(slices.Clip(depressed), free)...); got > -0.5 {
+			t.Errorf("with %s, the weight goes to %g", free, got)
+		}
+	}
+}

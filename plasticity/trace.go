@@ -1,6 +1,7 @@
 package plasticity
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/etasim/etasim/sim"
@@ -11,7 +12,7 @@ import (
 // synapse and trial would not fit in memory, so it keeps the factors of its
 // latest samples, from which any such value follows.
 type trace struct {
-	samples      []*sample
+	ring         []*sample
 	oldest, next int64 // numbers of the samples that may still be eligible
 }
 
@@ -39,24 +40,91 @@ func (n *note) linear(place int) linear { return linear{n[place], n[place+1]} }
 
 func newTrace(c *sim.Component, capacity, size, projections int) *trace {
 	t := new(trace)
-	sim.Value(c, "oldest", &t.oldest, sim.OneTrial)
-	sim.Value(c, "next", &t.next, sim.OneTrial)
 	for i := range capacity {
-		s, part := new(sample), c.Part("sample "+strconv.Itoa(i))
-		sim.Value(part, "at", &s.at, sim.Working)
-		sim.Slice(part, "frames", &s.frames, projections, sim.Working)
-		part.Matrix("post", &s.post, size, sim.Working)
-		part.Matrix("notes", &s.notes, len(note{}), sim.Working)
-		t.samples = append(t.samples, s)
+		s := new(sample)
+		part := c.Part("sample " + strconv.Itoa(i))
+		sim.Slice(part, "frames", &s.frames, projections, sim.Unsaved)
+		part.Matrix("post", &s.post, size, sim.Unsaved)
+		part.Matrix("notes", &s.notes, len(note{}), sim.Unsaved)
+		t.ring = append(t.ring, s)
 	}
+	c.OnReset(t.clear)
+	c.Part("samples").Store(sim.OneTrial, t.save, t.load)
 	return t
 }
 
-func (t *trace) sample(number int64) *sample { return t.samples[number%int64(len(t.samples))] }
+func (t *trace) clear() {
+	t.oldest = 0
+	t.next = 0
+}
+
+func (t *trace) sample(number int64) *sample { return t.ring[number%int64(len(t.ring))] }
 
 // push returns the place for a new sample, which may be that of the oldest.
 func (t *trace) push() *sample {
 	t.next++
-	t.oldest = max(t.oldest, t.next-int64(len(t.samples)))
+	t.oldest = max(t.oldest, t.next-int64(len(t.ring)))
 	return t.sample(t.next - 1)
+}
+
+// save stores the samples from the oldest on, with their matrices one below the other.
+func (t *trace) save(a *sim.Arrays) {
+	count := int(t.next - t.oldest)
+	first := t.ring[0]
+	ticks := sim.Export[sim.Tick](a, "tick", count)
+	frames := sim.Export[int64](a, "frames", count, len(first.frames))
+	var posts, notes []*tensor.Matrix
+	for i := range count {
+		s := t.sample(t.oldest + int64(i))
+		ticks[i] = s.at
+		copy(frames[i*len(s.frames):], s.frames)
+		posts = append(posts, &s.post)
+		notes = append(notes, &s.notes)
+	}
+	saveStacked(a, "post", posts, first.post.Cols)
+	saveStacked(a, "notes", notes, first.notes.Cols)
+}
+
+func (t *trace) load(a *sim.Arrays) {
+	first := t.ring[0]
+	ticks, _ := sim.Import[sim.Tick](a, "tick", sim.AnyLength)
+	frames, _ := sim.Import[int64](a, "frames", len(ticks), len(first.frames))
+	t.clear()
+	var posts, notes []*tensor.Matrix
+	for i, ofSample := range slices.Collect(slices.Chunk(frames, len(first.frames))) {
+		s := t.push()
+		s.at = ticks[i]
+		copy(s.frames, ofSample)
+		posts = append(posts, &s.post)
+		notes = append(notes, &s.notes)
+	}
+	loadStacked(a, "post", posts, first.post.Cols)
+	loadStacked(a, "notes", notes, first.notes.Cols)
+}
+
+// saveStacked stores matrices as one array, and the number of rows of each as another.
+func saveStacked(a *sim.Arrays, name string, matrices []*tensor.Matrix, cols int) {
+	rows := sim.Export[int](a, name+" rows", len(matrices))
+	total := 0
+	for i, m := range matrices {
+		rows[i] = m.Rows
+		total += m.Rows
+	}
+	rest := sim.Export[float32](a, name, total, cols)
+	for _, m := range matrices {
+		rest = rest[copy(rest, m.Values()):]
+	}
+}
+
+func loadStacked(a *sim.Arrays, name string, matrices []*tensor.Matrix, cols int) {
+	rows, _ := sim.Import[int](a, name+" rows", len(matrices))
+	rest, _ := sim.Import[float32](a, name, sim.AnyLength, cols)
+	for i, n := range rows {
+		m := matrices[i]
+		if !a.Check(name, n*cols <= min(len(rest), len(m.Data))) {
+			return
+		}
+		m.Rows = n
+		rest = rest[copy(m.Values(), rest):]
+	}
 }

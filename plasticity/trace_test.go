@@ -28,7 +28,7 @@ func naive(x *experiment.Experiment, p *sim.Projection, tau units.Time, sampling
 		for row := 0; row < c.Trial().Rows && sampling.Has(c.Elapsed()); row++ {
 			post, pre := p.Target.Latest(), p.Source.Frame(p.Delivered)
 			p.Target.Signals["slope"].Read(slope, row)
-			prediction := 1 / (1 + math.Exp(1.5-float64(post.Surprise.At(row, 0))))
+			prediction := 1 / (1 + math.Exp(1.5-float64(post.MeanSquare.At(row, 0))))
 			for i := range size {
 				from, to := i/p.Target.Size, i%p.Target.Size
 				product := float64(pre.Activity.At(row, from)*p.Scale(p.Delivered).At(row, 0)) * float64(post.Activity.At(row, to)*slope[to])

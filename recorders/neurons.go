@@ -49,13 +49,14 @@ func (s *Neurons) each(n *networks.Network, attach func(selection) error) error 
 	}
 	for i, name := range s.Population {
 		chosen, err := selectNeurons(n.Populations[name], "neurons", s.Neurons)
-		if chosen.label = float64(i); s.First != nil {
+		if err != nil {
+			return err
+		}
+		chosen.label = float64(i)
+		if s.First != nil {
 			chosen.first = min(*s.First, chosen.Size)
 		}
-		if err == nil {
-			err = attach(chosen)
-		}
-		if err != nil {
+		if err := attach(chosen); err != nil {
 			return err
 		}
 	}
@@ -75,8 +76,10 @@ func (s *selection) each(visit func(neuron int)) {
 	for _, neuron := range s.neurons {
 		visit(neuron)
 	}
-	for neuron := 0; s.neurons == nil && neuron < s.first; neuron++ {
-		visit(neuron)
+	if s.neurons == nil {
+		for neuron := range s.first {
+			visit(neuron)
+		}
 	}
 }
 
@@ -122,7 +125,7 @@ func (s *Signal) Attach(r *Recording, n *networks.Network) error {
 			return sim.Refuse("population", "%q: %v", p.Name, schema.Unknown("signal", s.Name, networks.Names(p.Signals)))
 		}
 		r.Declare(true, s.columns(Column{Name: withUnit(s.Name, signal.Unit), Type: Float32})...)
-		if s.Name == "activity" {
+		if s.Name == sim.ActivitySignal {
 			p.WantActivity()
 		}
 		var values []float32
@@ -147,7 +150,7 @@ type Voltage struct{ Samples }
 
 // Attach implements [Probe].
 func (v *Voltage) Attach(r *Recording, n *networks.Network) error {
-	return (&Signal{v.Samples, "voltage"}).Attach(r, n)
+	return (&Signal{v.Samples, sim.VoltageSignal}).Attach(r, n)
 }
 
 // Activity records the activity, which for spiking neurons is the filtered spike train.
@@ -155,7 +158,7 @@ type Activity struct{ Samples }
 
 // Attach implements [Probe].
 func (a *Activity) Attach(r *Recording, n *networks.Network) error {
-	return (&Signal{a.Samples, "activity"}).Attach(r, n)
+	return (&Signal{a.Samples, sim.ActivitySignal}).Attach(r, n)
 }
 
 // Drives records what each projection of activity gives a population. For a
@@ -166,7 +169,8 @@ type Drives struct{ Samples }
 func (d *Drives) Attach(r *Recording, n *networks.Network) error {
 	var names []string
 	return d.each(n, func(p selection) error {
-		first, drivers := len(names), p.Drivers()
+		first := len(names)
+		drivers := p.Drivers()
 		for _, from := range drivers {
 			names = append(names, from.Name)
 		}
@@ -176,7 +180,8 @@ func (d *Drives) Attach(r *Recording, n *networks.Network) error {
 		r.Declare(true, d.columns(Column{"projection", Label, names}, Column{Name: "drive", Type: Float32})...)
 		return r.Sample(r.TicksOr(d.Interval, p.Period), func(row int) {
 			for i, from := range drivers {
-				drive, scale := from.Drive.Row(row), from.Scale(from.Delivered).At(row, 0)
+				drive := from.Drive.Row(row)
+				scale := from.Scale(from.Delivered).At(row, 0)
 				p.each(func(neuron int) { r.Emit(p.label, float64(neuron), float64(first+i), float64(scale*drive[neuron])) })
 			}
 		})

@@ -22,7 +22,10 @@ type Recorder struct {
 }
 
 // SetDefaults sets what a table may leave out.
-func (r *Recorder) SetDefaults() { r.During, r.Every = "train", 1 }
+func (r *Recorder) SetDefaults() {
+	r.During = "train"
+	r.Every = 1
+}
 
 // Validate checks the window.
 func (r *Recorder) Validate() error {
@@ -66,6 +69,9 @@ type Sink func(row []float64) error
 type Trials struct {
 	// Columns come first in every row. The first counts stimuli.
 	Columns []Column
+	// OfBatch is how many of them, from the first on, are kept in a row that
+	// concerns a whole batch. The first always is.
+	OfBatch int
 	// Fill sets their values for one trial of the current batch.
 	Fill func(values []float64, row int)
 	// Batch returns the number of the current batch, or -1 for one not to record.
@@ -91,7 +97,9 @@ type Recording struct {
 func (r *Recorder) Build(name string, n *networks.Network, trials Trials) (*Recording, error) {
 	rec := &Recording{Component: n.Component("record", name), every: r.Every, end: n.Length, trials: trials}
 	if r.Window != nil {
-		if rec.start, rec.end = n.Ticks(r.Window[0]), min(n.Ticks(r.Window[1]), n.Length); rec.start >= n.Length {
+		rec.start = n.Ticks(r.Window[0])
+		rec.end = min(n.Ticks(r.Window[1]), n.Length)
+		if rec.start >= n.Length {
 			return nil, sim.Refuse("window", "starts after the end, which is at %v", n.Time(n.Length))
 		}
 	}
@@ -101,8 +109,9 @@ func (r *Recorder) Build(name string, n *networks.Network, trials Trials) (*Reco
 // Declare sets the columns that follow those of the trial and the time. Unless
 // perTrial is set, a row concerns a whole batch.
 func (r *Recording) Declare(perTrial bool, columns ...Column) {
-	if r.leading = len(r.trials.Columns); !perTrial {
-		r.leading = min(r.leading, 1)
+	r.leading = len(r.trials.Columns)
+	if !perTrial {
+		r.leading = min(r.leading, max(r.trials.OfBatch, 1))
 	}
 	r.Columns = slices.Concat(r.trials.Columns[:r.leading], []Column{{Name: "time_ms", Type: Float64}}, columns)
 	r.row = make([]float64, len(r.Columns)+len(r.trials.Columns))
@@ -149,7 +158,8 @@ func (r *Recording) EachTrial(record func(row int)) {
 
 // Emit writes a row, given the values of the declared columns.
 func (r *Recording) Emit(values ...float64) {
-	if copy(r.row[r.leading+1:], values); r.failure == nil {
+	copy(r.row[r.leading+1:], values)
+	if r.failure == nil {
 		r.failure = r.Sink(r.row[:len(r.Columns)])
 	}
 }

@@ -11,7 +11,7 @@ type Channel interface {
 	// Listen asks for the broadcasts as they arrive at a population. Call it
 	// while building.
 	Listen(target *Population, receive func(Broadcast))
-	// Silence returns the most ticks, from the cue on, that a trial waits for a
+	// Silence returns the most ticks, from the onset on, that a trial waits for a
 	// broadcast at a population. It bounds the eligibility that a rule must keep.
 	Silence(target *Population) Tick
 	// Nature says what the broadcasts mean.
@@ -46,7 +46,8 @@ type Concentration [2]float64
 // Add takes in a broadcast.
 func (c *Concentration) Add(n Nature, amount float64) {
 	amount /= float64(n.Decay - n.Rise)
-	if c[0] += amount; n.Rise > 0 {
+	c[0] += amount
+	if n.Rise > 0 {
 		c[1] -= amount
 	}
 }
@@ -57,7 +58,8 @@ func (c *Concentration) Level() float64 { return c[0] + c[1] }
 // Scale multiplies each exponential by its factor, as time does; see [Nature.Factors].
 func (c *Concentration) Scale(factors [2]float64) {
 	for i := range c {
-		if c[i] *= factors[i]; math.Abs(c[i]) < 1e-100 {
+		c[i] *= factors[i]
+		if math.Abs(c[i]) < 1e-100 {
 			c[i] = 0
 		}
 	}

@@ -1,39 +1,71 @@
 package sim
 
-import "fmt"
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/etasim/etasim/internal/kinds"
+)
 
 // Component is a named part of a network, through which a model declares its
-// handlers and state and draws its random numbers.
+// handlers and state, draws its random numbers and reads the clock. It has the
+// fields of [Timing], and the engine's MaxRows and Pool. It cannot run or
+// restore the engine.
 type Component struct {
-	*Engine
+	*core
 	Name string
-	path string
-	key  Key
+
+	role     string
+	path     string // role and name, and those of the parts below
+	key      Key
+	model    string // the path of the nearest component that has a kind
+	internal bool
+	layout   Layout // of the slices that have its length
 }
 
 // Component adds a part. Role and name together must be unique: they key its
 // random numbers and name its saved state.
 func (e *Engine) Component(role, name string) *Component {
 	path := role + " " + name
-	return &Component{Engine: e, Name: name, path: path, key: e.key.With(path)}
+	return &Component{core: e.core, Name: name, role: role, path: path, key: e.key.With(path)}
 }
 
 // Part returns a component within this one.
 func (c *Component) Part(name string) *Component {
-	return &Component{Engine: c.Engine, Name: name, path: c.path + "/" + name, key: c.key.With(name)}
+	part := *c
+	part.Name = name
+	part.path = c.path + "/" + name
+	part.key = c.key.With(name)
+	return &part
+}
+
+// Internal returns the same component, for [WholeRun] variables that are not
+// what a model has learned, such as counters and an optimiser's moments. They
+// are saved in checkpoints, but do not go with the weights.
+func (c *Component) Internal() *Component {
+	internal := *c
+	internal.internal = true
+	return &internal
+}
+
+// InLayout returns the same component, for slices that have a value for each
+// place of a layout, such as a projection's synapses. A [Slice] of the layout's
+// length is then saved in the layout's shape.
+func (c *Component) InLayout(layout Layout) *Component {
+	laid := *c
+	laid.layout = layout
+	return &laid
+}
+
+// Follow notes that a component's state is that of a registered model. An arm
+// that changes the model's kind then starts that state afresh.
+func Follow[T any](c *Component, model T) {
+	c.model = c.path
+	c.kinds[c.path] = kinds.NameOf(reflect.ValueOf(&model).Elem())
 }
 
 // Key returns the component's random key for a purpose.
 func (c *Component) Key(purpose string) Key { return c.key.With(purpose) }
-
-// Moment narrows a key to the current trial and tick.
-func (e *Engine) Moment(key Key) Key { return key.At(e.clock.trial.Index).At(int64(e.Elapsed())) }
-
-// OnStart adds a function that runs once, when all state has been allocated.
-func (e *Engine) OnStart(initialise func()) { e.onStart = append(e.onStart, initialise) }
-
-// OnReset adds a function that runs whenever a trial's state has been cleared.
-func (e *Engine) OnReset(initialise func()) { e.onReset = append(e.onReset, initialise) }
 
 // Handler is a function that the engine calls on a schedule, or when posted.
 type Handler struct {
@@ -42,9 +74,9 @@ type Handler struct {
 	Schedule  Schedule
 	Calls     int64 // so far in this process
 
-	engine *Engine
-	order  uint64
-	run    func(Event) error
+	core  *core
+	order uint64
+	run   func(Event) error
 }
 
 // Handle adds a handler. Those of one slot run in the order in which they were
@@ -53,8 +85,12 @@ type Handler struct {
 // events, and a component has at most one such in each slot.
 func (c *Component) Handle(slot Slot, when Schedule, run func(Event) error) *Handler {
 	h := &Handler{
-		Component: c.path, Slot: slot, Schedule: when, engine: c.Engine, run: run,
-		order: (uint64(slot)<<handlerBits | uint64(len(c.handlers))) << sequenceBits,
+		Component: c.path,
+		Slot:      slot,
+		Schedule:  when,
+		core:      c.core,
+		order:     (uint64(slot)<<handlerBits | uint64(len(c.handlers))) << sequenceBits,
+		run:       run,
 	}
 	c.handlers = append(c.handlers, h)
 	return h
@@ -63,10 +99,31 @@ func (c *Component) Handle(slot Slot, when Schedule, run func(Event) error) *Han
 // Post queues a call after a delay, which may be zero unless the handler's
 // slot has passed. Calls for one tick run in the order in which they were posted.
 func (h *Handler) Post(delay Tick, arg int64) {
-	e := h.engine
 	if delay < 0 {
 		panic(fmt.Sprintf("sim: %s posted an event %d ticks into the past", h.Component, -delay))
 	}
-	e.clock.posted++
-	e.queue.push(queued{Event{e.clock.now + delay, arg}, h.order | uint64(e.clock.posted)})
+	clock := &h.core.clock
+	clock.posted++
+	h.core.queue.push(queued{Event{clock.now + delay, arg}, h.order | uint64(clock.posted)})
+}
+
+// failure is an error of a handler.
+type failure struct {
+	handler *Handler
+	err     error
+}
+
+// Fail stops the run at the end of the slot. It is for work that a handler has
+// queued on the pool. If several handlers fail, the first in order is reported.
+func (h *Handler) Fail(err error) {
+	mine := &failure{h, err}
+	for {
+		first := h.core.failure.Load()
+		if first != nil && first.handler.order <= h.order {
+			return
+		}
+		if h.core.failure.CompareAndSwap(first, mine) {
+			return
+		}
+	}
 }

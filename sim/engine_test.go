@@ -111,3 +111,46 @@ func TestKeysAreSplitMix64(t *testing.T) {
 		}
 	}
 }
+
+func TestATrialThatWasCutShortLeavesNoScheduledEvents(t *testing.T) {
+	e := sim.NewEngine(0, sim.Timing{Dt: 1, Length: 4}, 1)
+	calls := 0
+	e.Component("test", "count").Handle(sim.Observe, sim.Periods(0, 4, 1), func(sim.Event) error {
+		calls++
+		return nil
+	})
+	start(e)
+	err := e.RunTo(2)
+	e.Begin(sim.Trial{Stimuli: 1, Rows: 1}, false)
+	if err = errors.Join(err, e.RunTo(4)); err != nil || calls != 2+4 {
+		t.Errorf("%d calls; error %v", calls, err)
+	}
+	if e.RunTo(3) == nil || e.RunTo(5) == nil || e.Elapsed() != 4 {
+		t.Errorf("time has moved backward or past the end, to %d", e.Elapsed())
+	}
+}
+
+func TestANewVariableHasItsDefaultAndARenamedOneIsRefused(t *testing.T) {
+	build := func(names ...string) (*sim.Engine, []float64) {
+		e := sim.NewEngine(0, sim.Timing{Dt: 1, Length: 4}, 1)
+		c := e.Component("test", "part")
+		values := make([]float64, len(names))
+		for i, name := range names {
+			sim.Value(c, name, &values[i], sim.OneTrial)
+			c.OnReset(func() { values[i] = 7 })
+		}
+		start(e)
+		return e, values
+	}
+	old, values := build("voltage")
+	values[0] = 1
+	saved := old.Save(sim.Working)
+	grown, values := build("added", "voltage")
+	if err := grown.Restore(saved); err != nil || !slices.Equal(values, []float64{7, 1}) {
+		t.Errorf("restored %v; error %v", values, err)
+	}
+	renamed, _ := build("potential")
+	if err := renamed.Restore(saved); err == nil {
+		t.Error("the saved voltage was dropped without a word")
+	}
+}

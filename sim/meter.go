@@ -8,7 +8,7 @@ type Meter struct {
 	Name    string // the quantity, such as "loss"
 	Subject string // the population, projection or channel that it concerns
 	At      string // for a channel, the population that it reaches
-	engine  *Engine
+	core    *core
 	// Threads count on separate cache lines, which RunTo adds up as it returns.
 	tallies [8]struct {
 		_ [120]byte
@@ -20,26 +20,23 @@ type Meter struct {
 
 // Reading is the total of a number of observations.
 type Reading struct {
-	Sum   float64
-	Count int64
+	Sum   float64 `json:"sum"`
+	Count int64   `json:"count"`
 }
 
 // Meter declares a meter.
 func (c *Component) Meter(name, subject string) *Meter {
-	m := &Meter{Name: name, Subject: subject, engine: c.Engine}
-	Value(c, name+" sum", &m.Sum, WholeRun)
-	Value(c, name+" count", &m.Count, WholeRun)
+	m := &Meter{Name: name, Subject: subject, core: c.core}
+	Value(c.Internal(), name+" sum", &m.Sum, WholeRun)
+	Value(c.Internal(), name+" count", &m.Count, WholeRun)
 	c.meters = append(c.meters, m)
 	return m
 }
 
-// Meters returns all meters, in the order in which they were declared.
-func (e *Engine) Meters() []*Meter { return e.meters }
-
 // Tally adds to the sum from a loop on the pool, which is at the given one of
 // so many items.
 func (m *Meter) Tally(item, items, amount int) {
-	if m.engine.Pool.Alone() {
+	if m.core.Pool.Alone() {
 		m.Sum += float64(amount)
 		return
 	}

@@ -17,23 +17,37 @@ type Neurons struct {
 	Step func(*Block) int
 	// Spiking is set for neurons that list spikes instead of setting an activity.
 	Spiking *Spiking
-	// Port is set for neurons that take spikes as pulses.
-	Port *Port
-	// Receptors are the names by which projections can ask to be told apart.
+	// Port is set for neurons that take spikes as pulses. It serves the
+	// projections that name no receptor, and Ports those that name one.
+	Port  *Port
+	Ports map[string]*Port
+	// Receptors are the names by which projections of activity can ask to be
+	// told apart; see [Population.ReceptorDrive].
 	Receptors []string
-	// Deaf is set for a source that ignores its drive, so takes no projections.
-	Deaf bool
+	// IgnoresDrive is set for a source that takes no projections.
+	IgnoresDrive bool
 	// Random is set if a neuron's course differs between stimuli even when its
 	// input does not.
 	Random bool
 	// Floor is added to the mean square before activity is divided by its root.
 	Floor float32
-	// Signals are what rules and recorders can read, besides "activity" and
-	// "drive". The signal "slope" is the derivative of activity by drive.
+	// Signals are what rules and recorders can read, besides the activity and the drive.
 	Signals map[string]Signal
-	// Parameters are what an event may override during a run.
-	Parameters map[string]*float32
+	// Damping is set if each update replaces that share of the activity. A task
+	// may change it during a trial.
+	Damping *float32
+	// Warning, if set, returns what a reader of the results should know about
+	// the run so far, or "".
+	Warning func() string
 }
+
+// The signals that have a meaning for others.
+const (
+	ActivitySignal = "activity" // every population has it
+	DriveSignal    = "drive"    // every population has it
+	SlopeSignal    = "slope"    // the derivative of activity by drive
+	VoltageSignal  = "voltage"  // the membrane potential
+)
 
 // Spiking describes a population's spikes. Its activity is their filtered
 // train, x ← Decay·x + Jump·spikes, which the engine keeps if anything reads it.
@@ -44,17 +58,6 @@ type Spiking struct {
 	// Ceiling is the most spikes per update that a neuron can keep up, or zero
 	// if there is no such limit.
 	Ceiling float64
-}
-
-// Port is where projections add the weights of arriving spikes, by their sign,
-// just before Step. The two matrices may be one. They are declared with
-// [Population.PerTrial] by the first projection that needs them.
-type Port struct {
-	Unit                   string // that weights must have
-	Excitatory, Inhibitory *tensor.Matrix
-	// Late is set if a pulse acts only from the update after its arrival. It is
-	// then added that much later.
-	Late bool
 }
 
 // Block is the work of updating the neurons [Lo, Hi) in one trial of a batch.

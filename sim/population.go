@@ -2,7 +2,6 @@ package sim
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/etasim/etasim/sim/tensor"
 )
@@ -20,9 +19,10 @@ type Population struct {
 	Neurons
 	output
 	Size int
-	// Threads share a batch by rows, and a large population in a lone trial by
-	// Segments of Width neurons. Both are set when the engine starts.
-	Segments, Width int
+	// Dale is set if each neuron's outgoing weights keep one sign. The first
+	// Excitatory neurons then excite, and the others inhibit.
+	Dale       bool
+	Excitatory int
 	// Drive is the total drive of the last update.
 	Drive tensor.Matrix
 	// Mask, if set while building, multiplies the drive value by value.
@@ -33,12 +33,16 @@ type Population struct {
 	Fired *Meter
 
 	updater
-	perTrial []*tensor.Matrix
+	// Threads share a batch by rows, and a large population in a lone trial by
+	// segments of width neurons.
+	segments, width int
+	forking         []*tensor.Matrix
 }
 
 // NewPopulation adds a population.
 func (e *Engine) NewPopulation(name string, size int, model NeuronModel) (*Population, error) {
 	p := &Population{Component: e.Component("population", name), Size: size}
+	Follow(p.Component, model)
 	neurons, err := model.Build(p)
 	if err != nil {
 		return nil, err
@@ -61,18 +65,17 @@ func (e *Engine) NewInput(name string, size int, period Tick) *Population {
 }
 
 func (p *Population) init(neurons Neurons) {
-	p.Neurons, p.active = neurons, p.active || neurons.Spiking == nil
+	p.Neurons = neurons
+	if p.Spiking == nil {
+		p.WantActivity()
+	}
 	p.Signals = map[string]Signal{
-		"activity": {Read: func(dst []float32, row int) { copy(dst, p.Latest().Activity.Row(row)) }},
-		"drive": {Read: func(dst []float32, row int) {
-			if clear(dst); p.Drive.Data != nil {
-				copy(dst, p.Drive.Row(row))
-			}
-		}},
+		ActivitySignal: {Read: p.readActivity},
+		DriveSignal:    {Read: p.readDrive},
 	}
 	maps.Copy(p.Signals, neurons.Signals)
-	for _, name := range slices.Sorted(maps.Keys(p.Parameters)) {
-		Value(p.Component, name, p.Parameters[name], Working)
+	if p.Damping != nil {
+		Value(p.Component, "damping", p.Damping, Working)
 	}
 	p.Keep(1)
 	p.AddLoad(2 * p.Size)
@@ -80,17 +83,31 @@ func (p *Population) init(neurons Neurons) {
 	p.OnStart(p.cut)
 }
 
+func (p *Population) readActivity(dst []float32, row int) { copy(dst, p.Latest().Activity.Row(row)) }
+
+func (p *Population) readDrive(dst []float32, row int) {
+	if p.Drive.Data == nil {
+		clear(dst)
+		return
+	}
+	copy(dst, p.Drive.Row(row))
+}
+
 // seal declares what depends on how others use the population.
 func (p *Population) seal() {
 	p.declareFrames()
-	if !p.IsInput() && (p.Spiking == nil || len(p.drivers) > 0 || len(p.modulations) > 0) {
+	if !p.IsInput() && (p.Spiking == nil || p.IsDriven()) {
 		p.Matrix("drive", &p.Drive, p.Size, OneTrial)
 	}
 }
 
-// MaxSegments returns a bound on Segments that is known while building.
+// Segments returns how threads share the neurons: as so many segments of that
+// width, of which the last may be narrower. It is known once the engine starts.
+func (p *Population) Segments() (count, width int) { return p.segments, p.width }
+
+// MaxSegments returns a bound on their number that is known while building.
 func (p *Population) MaxSegments() int {
-	least := (p.Size + tensor.MaxWidth - 1) / tensor.MaxWidth
+	least := roundUp(p.Size, tensor.MaxWidth) / tensor.MaxWidth
 	if p.MaxRows > 1 {
 		return least
 	}
@@ -100,15 +117,14 @@ func (p *Population) MaxSegments() int {
 // cut chooses the segments.
 func (p *Population) cut() {
 	threads := 1
-	if p.MaxRows == 1 && !p.active && p.Pool.Splits(p.load) {
+	if !p.byRow() && p.Pool.Splits(p.load) {
 		threads = min(p.Pool.Workers(), maxThreads)
 	}
-	roundUp := func(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
-	segments := roundUp(roundUp(p.Size, tensor.MaxWidth)/tensor.MaxWidth, threads)
-	p.Width = roundUp(roundUp(p.Size, segments)/segments, tensor.Line)
-	p.Segments = roundUp(p.Size, p.Width) / p.Width
-	p.blocks = make([]paddedBlock, p.MaxRows*p.Segments)
-	p.stage()
+	wanted := roundUp(roundUp(p.Size, tensor.MaxWidth)/tensor.MaxWidth, threads)
+	p.width = roundUp(roundUp(p.Size, wanted)/wanted, tensor.Line)
+	p.segments = roundUp(p.Size, p.width) / p.width
+	p.blocks = make([]paddedBlock, p.MaxRows*p.segments)
+	p.allocateStaging()
 }
 
 // AddLoad adds to the estimate of an update's cost, in values touched per trial.
@@ -120,18 +136,47 @@ func (p *Population) AddLoad(cost int) {
 // IsInput reports whether the population is clamped from outside.
 func (p *Population) IsInput() bool { return p.Step == nil }
 
+// IsDriven reports whether a projection of activity or a modulator acts on the population.
+func (p *Population) IsDriven() bool { return len(p.drivers) > 0 || len(p.modulations) > 0 }
+
 // Updates returns the ticks on which the population updates.
 func (p *Population) Updates() Schedule { return Periods(0, p.Length, p.Period) }
 
 // PerTrial declares a value for each neuron and trial, which forks with the population.
 func (p *Population) PerTrial(name string, m *tensor.Matrix) {
 	p.Matrix(name, m, p.Size, OneTrial)
-	p.perTrial = append(p.perTrial, m)
+	p.forking = append(p.forking, m)
+}
+
+// PerTrialAs is PerTrial for values that are saved in another form than memory
+// has them. The two functions convert one value to that form, and back.
+func (p *Population) PerTrialAs(name string, m *tensor.Matrix, toSaved, fromSaved func(float32) float32) {
+	p.Matrix(name, m, p.Size, Unsaved)
+	p.onClear(OneTrial, m.Clear)
+	p.forking = append(p.forking, m)
+	save := func(a *Arrays) {
+		saved := Export[float32](a, name, m.Rows, m.Cols)
+		for i, value := range m.Values() {
+			saved[i] = toSaved(value)
+		}
+	}
+	load := func(a *Arrays) {
+		saved, found := Import[float32](a, name, AnyLength, m.Cols)
+		if !found || !a.Check(name, len(saved) <= len(m.Data)) {
+			return
+		}
+		m.Rows = len(saved) / m.Cols
+		for i, value := range saved {
+			m.Data[i] = fromSaved(value)
+		}
+	}
+	p.Store(OneTrial, save, load)
 }
 
 // Receive adds a projection's Drive to those that the population sums.
 func (p *Population) Receive(from *Projection) {
-	p.Incoming, p.drivers = append(p.Incoming, from), append(p.drivers, from)
+	p.Incoming = append(p.Incoming, from)
+	p.drivers = append(p.drivers, from)
 	p.AddLoad(p.Size)
 }
 

@@ -1,7 +1,7 @@
 package sim
 
 import (
-	"math"
+	"fmt"
 
 	"github.com/etasim/etasim/sim/tensor"
 )
@@ -11,60 +11,140 @@ import (
 type Projection struct {
 	*Component
 	Source, Target *Population
+	// Synapses hold the wiring and the weights.
+	Synapses Synapses
 	// Delay is at least one tick: with that, the target reads what the source
 	// published before the current tick.
 	Delay Tick
-	// Receptor is one of the target's Receptors, or empty.
+	// Receptor names one of the target's Receptors or Ports, or is empty.
 	Receptor string
 	// Normalize divides the source's activity by its root mean square.
 	Normalize bool
 	// RateFactor multiplies the rule's learning rate.
 	RateFactor float64
-
-	// The weights are [pre, post], in one of these two.
-	Weights tensor.Panels // if Sparse is nil
-	Sparse  *tensor.Sparse
-	// MostSynapses bounds the length of Sparse, and is known while building.
-	MostSynapses int
 	// Unit is that of the weights. Pulses have one, and activity has none.
 	Unit string
-	// Min and Max bound the weights. Whoever changes them respects that.
+	// Min and Max bound the weights; see also [Projection.Bounds].
 	Min, Max float32
+	// Saved is set if the weights are saved with a run. Those of a fixed sparse
+	// projection are not: they follow from the seed, and may be huge.
+	Saved bool
 	// Plastic is set if a rule changes the weights.
 	Plastic bool
-	// Current, if set, returns the present weight of a sparse synapse, whose
-	// stored one a rule brings up to date only when a spike needs it.
-	Current func(synapse int) float64
+	// Current, if set, returns the present weight at a place, whose stored one a
+	// rule brings up to date only when a spike needs it.
+	Current func(place int) float64
 	// Version counts changes of the weights. Whoever changes them adds one.
 	Version int64
 	// Delivered is the number of the source's frame behind the current drive.
 	Delivered int64
 	// Drive is that frame's activity times the weights, still without its Scale.
 	Drive tensor.Matrix
+
+	row []Synapse // room for Each
 }
+
+// Synapses hold a projection's wiring and weights, in whatever way suits them.
+//
+// Each synapse has a place, which indexes the weights and any other slice of
+// length Len, such as a gradient. Places that no synapse has may hold anything.
+// As an array, weights have the shape [pre, post] if every pair is joined and
+// activity is carried. Otherwise they are a list, ordered by source and then by target.
+type Synapses interface {
+	Layout
+	// Row appends the synapses of one source neuron to a list, in order.
+	Row(list []Synapse, pre int) []Synapse
+	// Weight returns the weight at a place.
+	Weight(place int) float32
+	// Weights returns the weights by place, for the caller to change. Call
+	// Commit for what has changed, and add one to the projection's Version.
+	Weights() []float32
+	// Commit brings the weights at the places [lo, hi) back within their bounds
+	// and their wiring. It may be called for several ranges at once.
+	Commit(lo, hi int)
+	// Accumulate sets the sum at each synapse's place to Σ pre[row, source]·post[row, target],
+	// or adds that to it. A share of the pool does so, by its next Wait. If then
+	// is not nil, it is called for each range of places that is finished.
+	Accumulate(share tensor.Share, sum []float32, pre *tensor.Matrix, post *tensor.Panels, add bool, then func(lo, hi int))
+}
+
+// Synapse is one of a source neuron's synapses.
+type Synapse struct{ Place, Post int }
 
 // Keep makes a delivered frame stay readable for that many ticks after the
 // target's next update is due.
 func (p *Projection) Keep(ticks Tick) { p.Source.Keep(p.Delay + p.Target.Period - 1 + ticks) }
 
-// Bounded reports whether the weights have a bound.
-func (p *Projection) Bounded() bool { return p.Min > -math.MaxFloat32 || p.Max < math.MaxFloat32 }
+// Bounds returns the least and the greatest weight of a source neuron's
+// synapses: Min and Max, narrowed to one sign under Dale's law.
+func (p *Projection) Bounds(pre int) (low, high float32) {
+	switch {
+	case !p.Source.Dale:
+		return p.Min, p.Max
+	case pre < p.Source.Excitatory:
+		return max(p.Min, 0), p.Max
+	}
+	return p.Min, min(p.Max, 0)
+}
 
 // Each calls visit for every synapse of one source neuron, in order.
 func (p *Projection) Each(pre int, visit func(post int, weight float64)) {
-	switch {
-	case p.Current != nil:
-		p.Sparse.Each(pre, func(synapse, post int) { visit(post, p.Current(synapse)) })
-	case p.Sparse != nil:
-		p.Sparse.Each(pre, func(synapse, post int) { visit(post, float64(p.Sparse.At(synapse))) })
-	default:
-		for post := range p.Target.Size {
-			visit(post, float64(p.Weights.Data[p.Weights.Index(pre, post)]))
+	row := p.Synapses.Row(p.row[:0], pre)
+	p.row = nil // visit may call Each too
+	for _, s := range row {
+		if p.Current != nil {
+			visit(s.Post, p.Current(s.Place))
+		} else {
+			visit(s.Post, float64(p.Synapses.Weight(s.Place)))
 		}
 	}
+	p.row = row
 }
 
-// Scale returns the factor that applies to each row of one of the source's frames.
+// Export returns a copy of the weights as an array; see [Synapses].
+func (p *Projection) Export() []float32 {
+	count := 1
+	for _, length := range p.Synapses.Shape() {
+		count *= length
+	}
+	if p.Current == nil && p.Saved {
+		weights := make([]float32, count)
+		gather(weights, p.Synapses.Weights(), p.Synapses)
+		return weights
+	}
+	weights := make([]float32, 0, count)
+	for pre := range p.Source.Size {
+		p.Each(pre, func(_ int, weight float64) { weights = append(weights, float32(weight)) })
+	}
+	return weights
+}
+
+// Import is the inverse of Export. It refuses weights outside their bounds.
+func (p *Projection) Import(weights []float32) error {
+	rest := weights
+	for pre := range p.Source.Size {
+		p.row = p.Synapses.Row(p.row[:0], pre)
+		if len(rest) < len(p.row) {
+			return fmt.Errorf("has too few weights, %d, for the shape %v", len(weights), p.Synapses.Shape())
+		}
+		low, high := p.Bounds(pre)
+		for _, weight := range rest[:len(p.row)] {
+			if weight < low || weight > high {
+				return fmt.Errorf("has weights outside the projection's bounds, %v to %v for source %d", low, high, pre)
+			}
+		}
+		rest = rest[len(p.row):]
+	}
+	if len(rest) > 0 {
+		return fmt.Errorf("has too many weights, %d, for the shape %v", len(weights), p.Synapses.Shape())
+	}
+	scatter(p.Synapses.Weights(), weights, p.Synapses)
+	p.Saved = true
+	p.Version++
+	return nil
+}
+
+// Scale returns the factor on what each row of one of the source's frames delivers.
 func (p *Projection) Scale(frame int64) *tensor.Matrix {
 	if p.Normalize {
 		return &p.Source.Frame(frame).Norm

@@ -5,7 +5,7 @@ type Slot uint8
 
 // The slots, in order.
 const (
-	Stimulate Slot = iota // inputs are clamped and parameters overridden
+	Stimulate Slot = iota // inputs are clamped and damping set
 	Deliver               // projections carry earlier activity to their targets
 	Integrate             // populations advance and publish
 	Sample                // rules note eligibility
@@ -37,6 +37,7 @@ const sequenceBits, handlerBits = 40, 20
 func (q *queued) slot() Slot      { return Slot(q.order >> (sequenceBits + handlerBits)) }
 func (q *queued) handler() int    { return int(q.order >> sequenceBits & (1<<handlerBits - 1)) }
 func (q *queued) sequence() int64 { return int64(q.order & (1<<sequenceBits - 1)) }
+func (q *queued) posted() bool    { return q.sequence() > 0 }
 
 func (q *queued) before(other *queued) bool {
 	return q.At < other.At || q.At == other.At && q.order < other.order
@@ -49,22 +50,40 @@ type queue []queued
 func (q *queue) push(event queued) {
 	*q = append(*q, event)
 	heap := *q
-	for i := len(heap) - 1; i > 0 && heap[i].before(&heap[(i-1)/2]); i = (i - 1) / 2 {
-		heap[i], heap[(i-1)/2] = heap[(i-1)/2], heap[i]
+	for i := len(heap) - 1; i > 0; {
+		parent := (i - 1) / 2
+		if !heap[i].before(&heap[parent]) {
+			break
+		}
+		heap[i], heap[parent] = heap[parent], heap[i]
+		i = parent
 	}
 }
 
 // pop removes the first event.
 func (q *queue) pop() {
 	last := (*q)[len(*q)-1]
-	if *q = (*q)[:len(*q)-1]; len(*q) > 0 {
+	*q = (*q)[:len(*q)-1]
+	if len(*q) > 0 {
 		q.replace(last)
+	}
+}
+
+// dropScheduled leaves only the events that were posted.
+func (q *queue) dropScheduled() {
+	all := *q
+	*q = all[:0]
+	for _, event := range all {
+		if event.posted() {
+			q.push(event) // touches no event that is yet to be read
+		}
 	}
 }
 
 // replace swaps the first event for another.
 func (q *queue) replace(event queued) {
-	heap, i := *q, 0
+	heap := *q
+	i := 0
 	for child := 1; child < len(heap); child = 2*i + 1 {
 		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
 			child++
@@ -72,7 +91,8 @@ func (q *queue) replace(event queued) {
 		if !heap[child].before(&event) {
 			break
 		}
-		heap[i], i = heap[child], child
+		heap[i] = heap[child]
+		i = child
 	}
 	heap[i] = event
 }

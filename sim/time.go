@@ -20,12 +20,12 @@ func (d Duration) String() string { return units.Time(d).String() }
 // Timing holds the length of a tick and the layout of a trial.
 type Timing struct {
 	Dt     units.Time
-	Cue    Tick // when the label appears; onsets count from here
-	Offset Tick // when the stimulus ends
+	Onset  Tick // from which the times of rules and modulators count
+	Offset Tick // when the inputs end
 	Length Tick
-	// Labelled is set if there are many trials, and not one for the whole run.
+	// Repeats is set if there are many trials, and not one for the whole run.
 	// Resets is set if any starts with a reset, and Continues if any does not.
-	Labelled, Resets, Continues bool
+	Repeats, Resets, Continues bool
 }
 
 // Ticks converts a duration to ticks.

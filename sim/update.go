@@ -16,17 +16,17 @@ const FlushEvery = 64
 
 // updater holds what a population needs for its updates.
 type updater struct {
-	handler           *Handler
-	cost              int
-	drivers           []*Projection
-	modulations       []Modulation
-	pulses, due       []Pulses
-	staging           [][]float32 // for each segment, or nil
+	handler     *Handler
+	cost        int
+	drivers     []*Projection
+	modulations []Modulation
+	ports
 	previous, current *Frame
 	blocks            []paddedBlock // one for each item that a task can start on
 	updateItems       func(lo, hi int)
 }
 
+// paddedBlock keeps the blocks of different threads on different cache lines.
 type paddedBlock struct {
 	Block
 	_ [tensor.Line]float32
@@ -40,9 +40,9 @@ func (p *Population) UpdateNumber() int64 { return p.latest }
 
 func (p *Population) update(event Event) error {
 	p.previous = p.Latest()
-	rows := max(p.previous.Rows, 1)
+	rows := max(p.previous.Rows, 1, p.collectPulses())
 	if p.Random || p.Mask != nil {
-		rows = max(rows, p.Trial().Stimuli)
+		rows = max(rows, p.clock.trial.Stimuli)
 	}
 	for _, d := range p.drivers {
 		rows = max(rows, d.Drive.Rows)
@@ -50,15 +50,9 @@ func (p *Population) update(event Event) error {
 	for _, m := range p.modulations {
 		rows = max(rows, m.Level.Rows)
 	}
-	p.due = p.due[:0]
-	for _, pulses := range p.pulses {
-		if n := pulses.Collect(); n > 0 {
-			rows, p.due = max(rows, n), append(p.due, pulses)
-		}
-	}
 	if rows > p.previous.Rows {
 		p.Drive.Rows = rows
-		for _, m := range p.perTrial {
+		for _, m := range p.forking {
 			m.Fork(rows)
 		}
 	}
@@ -69,33 +63,41 @@ func (p *Population) update(event Event) error {
 	if p.byRow() {
 		p.Pool.Go(rows, p.cost, p.updateItems)
 	} else {
-		p.Pool.Go(p.Segments, p.cost/p.Segments, p.updateItems)
+		p.Pool.Go(p.segments, p.cost/p.segments, p.updateItems)
 	}
 	return nil
 }
 
 // byRow reports whether the items of an update are rows, rather than segments.
-func (p *Population) byRow() bool { return p.MaxRows > 1 || p.active }
+func (p *Population) byRow() bool { return p.MaxRows > 1 || p.hasActivity }
 
+// stepItems updates the items [lo, hi).
 func (p *Population) stepItems(lo, hi int) {
-	b, items := &p.blocks[lo].Block, p.Segments
-	top, bottom, left, right := 0, 1, lo, hi
+	items := p.segments
+	firstRow, endRow := 0, 1
+	firstSegment, endSegment := lo, hi
 	if p.byRow() {
-		top, bottom, left, right, items = lo, hi, 0, p.Segments, p.current.Rows
+		items = p.current.Rows
+		firstRow, endRow = lo, hi
+		firstSegment, endSegment = 0, p.segments
 	}
 	if p.Drive.Data != nil {
-		p.sumDrives(top, bottom, left*p.Width, min(right*p.Width, p.Size))
+		p.sumDrives(firstRow, endRow, firstSegment*p.width, min(endSegment*p.width, p.Size))
 	}
+	b := &p.blocks[lo].Block
 	spikes := 0
-	for b.Row = top; b.Row < bottom; b.Row++ {
-		for segment := left; segment < right; segment++ {
+	for b.Row = firstRow; b.Row < endRow; b.Row++ {
+		for segment := firstSegment; segment < endSegment; segment++ {
 			spikes += p.stepBlock(b, segment)
 		}
 	}
 	if spikes > 0 {
 		p.Fired.Tally(lo, items, spikes*p.Copies(p.current.Rows))
 	}
-	for row := top; row < bottom && p.active; row++ {
+	if !p.hasActivity {
+		return
+	}
+	for row := firstRow; row < endRow; row++ {
 		if !p.current.measure(row, p.Floor) {
 			p.Fail(ErrNotFinite)
 		}
@@ -105,8 +107,11 @@ func (p *Population) stepItems(lo, hi int) {
 // stepBlock updates one segment of a row, and returns its number of spikes.
 func (p *Population) stepBlock(b *Block, segment int) (spikes int) {
 	f := p.current
-	b.Lo, b.Hi = segment*p.Width, min((segment+1)*p.Width, p.Size)
-	b.Drive, b.Previous, b.Activity = b.Of(&p.Drive), b.Of(&p.previous.Activity), b.Of(&f.Activity)
+	b.Lo = segment * p.width
+	b.Hi = min(b.Lo+p.width, p.Size)
+	b.Drive = b.Of(&p.Drive)
+	b.Previous = b.Of(&p.previous.Activity)
+	b.Activity = b.Of(&f.Activity)
 	if len(p.modulations) > 0 {
 		p.modulateDrive(b)
 	}
@@ -120,12 +125,13 @@ func (p *Population) stepBlock(b *Block, segment int) (spikes int) {
 		p.Step(b)
 		return 0
 	}
-	b.Spikes, b.Counts = f.Spikes.Lists[b.Row*p.Size:][b.Lo:b.Hi], b.Of(f.Counts)
+	b.Spikes = f.Spikes.Lists[b.Row*p.Size:][b.Lo:b.Hi]
+	b.Counts = b.Of(f.Counts)
 	b.Quiet = b.lastSpikes*256 < b.Hi-b.Lo
 	list := b.Spikes[:p.Step(b)]
 	b.lastSpikes = len(list)
-	f.Spikes.Lengths[b.Row*p.Segments+segment] = int32(len(list))
-	if p.active {
+	f.Spikes.Lengths[b.Row*p.segments+segment] = int32(len(list))
+	if p.hasActivity {
 		p.filter(b, list)
 	}
 	if p.Spiking.Repeats {
@@ -139,34 +145,54 @@ func (p *Population) stepBlock(b *Block, segment int) (spikes int) {
 func (p *Population) filter(b *Block, list []int32) {
 	tensor.Scale(b.Activity, b.Previous, p.Spiking.Decay)
 	for _, neuron := range list {
-		b.Activity[int(neuron)-b.Lo] += p.Spiking.Jump * b.Counts[int(neuron)-b.Lo]
+		i := int(neuron) - b.Lo
+		b.Activity[i] += p.Spiking.Jump * b.Counts[i]
 	}
 	if p.latest%FlushEvery == 0 {
 		tensor.Flush(b.Activity)
 	}
-	if sum := tensor.Sum(b.Drive); sum-sum != 0 {
+	if !tensor.Finite(b.Drive) {
 		p.Fail(ErrNotFinite)
 	}
 }
 
-// sumDrives adds the first three drives in one pass, as a layer has three.
-func (p *Population) sumDrives(top, bottom, lo, hi int) {
+// sumDrives sets the drive of the neurons [lo, hi) in some rows. It adds the
+// first three drives in one pass, as a layer has three.
+func (p *Population) sumDrives(firstRow, endRow, lo, hi int) {
 	rest := p.drivers
 	if len(rest) >= 3 {
 		a, b, c := rest[0], rest[1], rest[2]
-		scaleA, scaleB, scaleC := a.Scale(a.Delivered), b.Scale(b.Delivered), c.Scale(c.Delivered)
-		for row := top; row < bottom; row++ {
-			tensor.Mix(p.Drive.Row(row)[lo:hi], a.Drive.Row(row)[lo:], b.Drive.Row(row)[lo:], c.Drive.Row(row)[lo:],
+		scaleA := a.Scale(a.Delivered)
+		scaleB := b.Scale(b.Delivered)
+		scaleC := c.Scale(c.Delivered)
+		for row := firstRow; row < endRow; row++ {
+			tensor.Mix(p.Drive.Row(row)[lo:hi],
+				a.Drive.Row(row)[lo:], b.Drive.Row(row)[lo:], c.Drive.Row(row)[lo:],
 				scaleA.At(row, 0), scaleB.At(row, 0), scaleC.At(row, 0))
 		}
 		rest = rest[3:]
 	} else {
-		clear(p.Drive.Data[top*p.Size+lo : (bottom-1)*p.Size+hi])
+		clear(p.Drive.Data[firstRow*p.Size+lo : (endRow-1)*p.Size+hi])
 	}
 	for _, d := range rest {
 		scale := d.Scale(d.Delivered)
-		for row := top; row < bottom; row++ {
+		for row := firstRow; row < endRow; row++ {
 			tensor.Axpy(p.Drive.Row(row)[lo:hi], d.Drive.Row(row)[lo:], scale.At(row, 0))
 		}
+	}
+}
+
+// ReceptorDrive sets dst to the part of a block's drive that comes through one
+// of the population's Receptors. Gain and mask act on it as on the whole.
+func (p *Population) ReceptorDrive(dst []float32, b *Block, receptor string) {
+	clear(dst)
+	gain := p.InputGain(b.Row)
+	for _, from := range p.drivers {
+		if from.Receptor == receptor {
+			tensor.Axpy(dst, b.Of(&from.Drive), gain*from.Scale(from.Delivered).At(b.Row, 0))
+		}
+	}
+	if p.Mask != nil {
+		tensor.Multiply(dst, b.Of(p.Mask))
 	}
 }

@@ -34,6 +34,10 @@ type Wiring struct {
 	Sources func(list []int32, target int, key sim.Key, marks []bool) []int32
 	// Weights, if set, has the weights of each target, in the order of its sources.
 	Weights map[int][]units.Weight
+	// Distinct is set if no pair is joined twice.
+	Distinct bool
+
+	identity bool // set if each target has just the source of its own number
 }
 
 // AllToAll joins every source to every target.
@@ -50,9 +54,8 @@ func (*OneToOne) Wire(pre, post int) (Wiring, error) {
 	if pre != post {
 		return Wiring{}, fmt.Errorf("one-to-one needs populations of one size, not %d and %d", pre, post)
 	}
-	return Wiring{Synapses: post, Most: post, Sources: func(list []int32, target int, _ sim.Key, _ []bool) []int32 {
-		return append(list, int32(target))
-	}}, nil
+	sources := func(list []int32, target int, _ sim.Key, _ []bool) []int32 { return append(list, int32(target)) }
+	return Wiring{Synapses: post, Most: post, Sources: sources, Distinct: true, identity: true}, nil
 }
 
 // Bernoulli joins each pair with the same probability, independently.
@@ -64,9 +67,12 @@ type Bernoulli struct {
 // Wire implements [Connector]. It skips from one synapse to the next, so its
 // time grows with their number, not with that of the pairs.
 func (b *Bernoulli) Wire(pre, post int) (Wiring, error) {
-	mean, scale := float64(pre)*float64(post)*b.Probability, 1/math.Log1p(-b.Probability)
+	mean := float64(pre) * float64(post) * b.Probability
+	scale := 1 / math.Log1p(-b.Probability)
 	return Wiring{
-		Synapses: int(math.Ceil(mean)), Most: min(pre*post, int(mean+12*math.Sqrt(mean)+50)),
+		Synapses: int(math.Ceil(mean)),
+		Most:     min(pre*post, int(mean+12*math.Sqrt(mean)+50)),
+		Distinct: true,
 		Sources: func(list []int32, _ int, key sim.Key, _ []bool) []int32 {
 			for source := 0.0; ; source++ {
 				if b.Probability < 1 {
@@ -93,14 +99,17 @@ func (f *FixedIndegree) Wire(pre, post int) (Wiring, error) {
 		return Wiring{}, sim.Refuse("indegree", "%d is more than the %d sources", f.Indegree, pre)
 	}
 	return Wiring{
-		Synapses: f.Indegree * post, Most: f.Indegree * post,
+		Synapses: f.Indegree * post,
+		Most:     f.Indegree * post,
+		Distinct: true,
 		Sources: func(list []int32, _ int, key sim.Key, marks []bool) []int32 {
 			for last := pre - f.Indegree; last < pre; last++ {
 				source := key.At(int64(last)).Below(last + 1)
 				if marks[source] {
 					source = last
 				}
-				list, marks[source] = append(list, int32(source)), true
+				list = append(list, int32(source))
+				marks[source] = true
 			}
 			for _, source := range list {
 				marks[source] = false
@@ -144,7 +153,8 @@ func (l *List) Wire(pre, post int) (Wiring, error) {
 		w.Weights = map[int][]units.Weight{}
 	}
 	for i, target := range l.Post {
-		if sources[target] = append(sources[target], int32(l.Pre[i])); l.Weights != nil {
+		sources[target] = append(sources[target], int32(l.Pre[i]))
+		if l.Weights != nil {
 			w.Weights[target] = append(w.Weights[target], l.Weights[i])
 		}
 	}

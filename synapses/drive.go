@@ -5,26 +5,39 @@ import (
 	"github.com/etasim/etasim/sim/tensor"
 )
 
+// storage is what a drive needs of a projection's synapses.
+type storage interface {
+	// multiply queues drive = activity·weights on the pool.
+	multiply(drive, activity *tensor.Matrix)
+	// matrix returns the weights of all pairs, or nil if they are not kept so.
+	matrix() *tensor.Panels
+}
+
 // drive delivers a source's activity times the weights. Normalising is left to
 // the target, as a factor for each row.
 type drive struct {
 	*sim.Projection
+	storage storage
 	version int64 // of the weights behind the current drive
-	first   int64 // the first frame that the delivery under way takes in
-	events  *sim.Meter
-	rows    func(lo, hi int)
+
+	// For following spikes:
+	first      int64 // the first frame that the delivery under way takes in
+	events     *sim.Meter
+	fanOut     int // the mean number of a source's synapses
+	gatherLoop func(lo, hi int)
 }
 
-func newDrive(p *sim.Projection) {
-	d := &drive{Projection: p}
+func newDrive(p *sim.Projection, weights storage, w Wiring) {
+	d := &drive{Projection: p, storage: weights, fanOut: (w.Synapses + p.Source.Size/2) / p.Source.Size}
 	p.Matrix("drive", &p.Drive, p.Target.Size, sim.OneTrial)
-	sim.Value(p.Component, "delivered version", &d.version, sim.OneTrial)
 	p.Source.WantActivity()
 	p.Keep(0)
 	p.Target.Receive(p)
 	deliver := d.recompute
-	if d.rows = d.scatterRows; p.Source.Spiking != nil && p.Sparse == nil {
-		deliver, d.rows, d.events = d.follow, d.gatherRows, p.Meter("synaptic_events", p.Name)
+	if p.Source.Spiking != nil && weights.matrix() != nil {
+		deliver = d.follow
+		d.gatherLoop = d.gatherRows
+		d.events = p.Meter("synaptic_events", p.Name)
 	}
 	p.Handle(sim.Deliver, p.Target.Updates(), func(event sim.Event) error {
 		deliver(p.Source.At(event.At + 1 - p.Delay))
@@ -37,32 +50,9 @@ func (d *drive) recompute(frame int64) {
 	if frame == d.Delivered && (d.version == d.Version || frame == 0) {
 		return
 	}
-	d.Delivered, d.version = frame, d.Version
-	activity := &d.Source.Frame(frame).Activity
-	if d.Sparse == nil {
-		d.Pool.Product(&d.Drive, activity, &d.Weights)
-		return
-	}
-	d.Drive.Rows = activity.Rows
-	d.Pool.Go(activity.Rows, 8*d.Sparse.Len(), d.rows)
-}
-
-func (d *drive) scatterRows(lo, hi int) {
-	for row := lo; row < hi; row++ {
-		sum := d.Drive.Row(row)
-		activity := d.Source.Frame(d.Delivered).Activity.Row(row)
-		if d.Sparse.Diagonal {
-			tensor.Scale(sum, activity, d.Sparse.Weight)
-			continue
-		}
-		clear(sum)
-		for pre, x := range activity {
-			for segment := 0; x != 0 && segment < d.Sparse.Segments; segment++ {
-				part := sum[segment*d.Sparse.Width:]
-				d.Sparse.Scatter(part, part, pre, segment, x)
-			}
-		}
-	}
+	d.Delivered = frame
+	d.version = d.Version
+	d.storage.multiply(&d.Drive, &d.Source.Frame(frame).Activity)
 }
 
 // follow is for a spiking source, whose activity is a linear filter of its
@@ -73,22 +63,28 @@ func (d *drive) follow(frame int64) {
 	if frame == d.Delivered {
 		return
 	}
-	d.first, d.Delivered = d.Delivered+1, frame
+	d.first = d.Delivered + 1
+	d.Delivered = frame
 	d.Drive.Fork(d.Source.Frame(frame).Rows)
 	d.events.Add(0, 1)
-	d.Pool.Go(d.Drive.Rows, int(frame-d.first+1)*d.Target.Size*(2+d.Source.Size/20), d.rows)
+	cost := int(frame-d.first+1) * d.Target.Size * (2 + d.Source.Size/20) // as if one source in 20 fired
+	d.Pool.Go(d.Drive.Rows, cost, d.gatherLoop)
 }
 
 func (d *drive) gatherRows(lo, hi int) {
-	spikes, filter := 0, d.Source.Spiking
+	weights := d.storage.matrix()
+	filter := d.Source.Spiking
+	spikes := 0
 	for number := d.first; number <= d.Delivered; number++ {
 		f := d.Source.Frame(number)
 		for row := lo; row < hi; row++ {
-			sum, keep := d.Drive.Row(row), filter.Decay
+			sum := d.Drive.Row(row)
+			keep := filter.Decay
 			for segment := range f.Spikes.Segments {
 				list := f.Spikes.List(row, segment)
-				d.Weights.Gather(sum, list, f.Counts.Row(row), keep, filter.Jump)
-				if keep = 1; !filter.Repeats {
+				weights.Gather(sum, list, f.Counts.Row(row), keep, filter.Jump)
+				keep = 1 // the drive decays only once
+				if !filter.Repeats {
 					spikes += len(list)
 				}
 			}
@@ -100,5 +96,5 @@ func (d *drive) gatherRows(lo, hi int) {
 			}
 		}
 	}
-	d.events.Tally(lo, d.Drive.Rows, spikes*d.Target.Size*d.Copies(d.Drive.Rows))
+	d.events.Tally(lo, d.Drive.Rows, spikes*d.Copies(d.Drive.Rows)*d.fanOut)
 }

@@ -15,7 +15,9 @@ const reflectionsAtOnce = 48
 // (Stewart 1980). It takes O(n³) time.
 func orthogonal(q *tensor.Panels, key sim.Key, pool *tensor.Pool) {
 	n := q.Rows
-	normals, images, changes := tensor.NewMatrix(reflectionsAtOnce, n), tensor.NewMatrix(reflectionsAtOnce, n), tensor.NewPanels(reflectionsAtOnce, n)
+	normals := tensor.NewMatrix(reflectionsAtOnce, n)
+	images := tensor.NewMatrix(reflectionsAtOnce, n)
+	changes := tensor.NewPanels(reflectionsAtOnce, n)
 	for end := n; end > 0; end -= normals.Rows {
 		normals.Rows = min(reflectionsAtOnce, end)
 		pool.Split(normals.Rows, 32*n, func(lo, hi int) {
@@ -28,7 +30,8 @@ func orthogonal(q *tensor.Panels, key sim.Key, pool *tensor.Pool) {
 		pool.Wait()
 		for i := range normals.Rows {
 			// Each reflection sees q with the changes of those before it.
-			v, image := normals.Row(i), images.Row(i)
+			v := normals.Row(i)
+			image := images.Row(i)
 			for earlier := range i {
 				tensor.Axpy(image, images.Row(earlier), tensor.Dot(v, normals.Row(earlier)))
 			}

@@ -1,20 +1,27 @@
 // Package synapses wires projections and delivers through them.
 //
 // A projection carries either its source's activity, which becomes part of the
-// target's drive, or its spikes, which arrive as pulses. All-to-all projections
-// of activity are dense matrices, and all others are sparse rows.
+// target's drive, or its spikes, which arrive as pulses. Its synapses are stored
+// in one of three ways, which others see only as [sim.Synapses]:
+//
+//	dense    all-to-all activity: a matrix
+//	masked   plastic activity through many of the pairs: a matrix with gaps
+//	sparse   anything else: compressed rows
 package synapses
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/etasim/etasim/sim"
 )
 
 // Projection describes synapses from one population to another: a
-// [projection.NAME] table.
+// [projection.NAME] table. A table without from or to amends the projection of
+// that name that [network] stands for.
 type Projection struct {
+	sim.Amendment
 	// The source population.
 	From string `toml:"from" names:"population" is:"required"`
 	// The target population.
@@ -42,64 +49,104 @@ type Projection struct {
 
 // SetDefaults sets what a table may leave out.
 func (d *Projection) SetDefaults() {
-	d.Connect, d.Distribution, d.RateFactor = new(AllToAll), "normal", 1
+	d.Connect = new(AllToAll)
+	d.Distribution = "normal"
+	d.Sign = "auto"
+	d.OutOfBounds = "redraw"
+	d.RateFactor = 1
 }
+
+// maskedDensity is the share of all pairs from which a product with the whole
+// matrix is faster than visiting the synapses one by one.
+const maskedDensity = 1.0 / 32
 
 // Build adds the projection to a network.
 func (d *Projection) Build(c *sim.Component, source, target *sim.Population) (*sim.Projection, error) {
 	p := &sim.Projection{
-		Component: c, Source: source, Target: target,
-		Delay: c.TicksOr(d.Delay, 1), Normalize: d.Normalize, Receptor: d.Receptor, RateFactor: d.RateFactor, Plastic: d.Plasticity != "",
+		Component:  c,
+		Source:     source,
+		Target:     target,
+		Delay:      c.TicksOr(d.Delay, 1),
+		Normalize:  d.Normalize,
+		Receptor:   d.Receptor,
+		RateFactor: d.RateFactor,
+		Plastic:    d.Plasticity != "",
 	}
-	p.Min, p.Max = d.bounds()
-	pulses := d.Signal == "spikes" || d.Signal == "" && source.Spiking != nil
-	if pulses && target.Port != nil {
-		p.Unit = target.Port.Unit
-	}
-	wiring, err := d.Connect.Wire(source.Size, target.Size)
-	var problems sim.Problems
-	problems.Include("connect", err)
-	_, dense := d.Connect.(*AllToAll)
-	dense = dense && !pulses
-	if err := cmp.Or(d.fits(p, pulses, dense), problems.Err(), d.fitWeights(p, wiring)); err != nil {
+	spikes := d.Signal == "spikes" || d.Signal == "" && source.Spiking != nil
+	if err := d.check(p, spikes); err != nil {
 		return nil, err
 	}
-	sim.Value(c, "version", &p.Version, sim.WholeRun)
+	if spikes {
+		p.Unit = target.PortOf(d.Receptor).Unit
+	}
+	wiring, err := d.Connect.Wire(source.Size, target.Size)
+	if err != nil {
+		var problems sim.Problems
+		problems.Include("connect", err)
+		return nil, problems
+	}
+	d.setBounds(p, wiring)
+	_, allToAll := d.Connect.(*AllToAll)
+	complete := allToAll && !spikes
+	if err := cmp.Or(d.checkComplete(p, complete), d.checkWeights(p, wiring)); err != nil {
+		return nil, err
+	}
+
 	sim.Value(c, "delivered", &p.Delivered, sim.OneTrial)
-	if dense {
-		c.Panels("weights", &p.Weights, source.Size, target.Size, sim.WholeRun)
-		c.OnStart(func() { d.fill(p) })
-	} else {
-		d.declareSparse(p, wiring)
-	}
-	if pulses {
-		newPulses(p, wiring)
-	} else {
-		newDrive(p)
-	}
-	if d.Reciprocal {
-		return p, newReciprocal(p)
+	// Loading a snapshot changes the weights.
+	c.Internal().Store(sim.WholeRun, func(*sim.Arrays) {}, func(*sim.Arrays) { p.Version++ })
+	start := newStart(&d.Weights, p, wiring)
+	density := float64(wiring.Synapses) / float64(source.Size) / float64(target.Size)
+	switch {
+	case spikes:
+		newPulses(p, newSparse(p, wiring, start), wiring)
+	case complete:
+		matrix := newDense(p, start)
+		newDrive(p, matrix, wiring)
+		if d.Reciprocal {
+			return p, newReciprocal(p, matrix)
+		}
+	case p.Plastic && wiring.Distinct && density >= maskedDensity:
+		newDrive(p, newMasked(p, wiring, start), wiring)
+	default:
+		newDrive(p, newSparse(p, wiring, start), wiring)
 	}
 	return p, nil
 }
 
-// fits checks the keys against the populations.
-func (d *Projection) fits(p *sim.Projection, pulses, dense bool) error {
+// check compares the keys with the populations.
+func (d *Projection) check(p *sim.Projection, spikes bool) error {
+	target := p.Target
+	receptors := target.Receptors
+	if spikes {
+		receptors = slices.Sorted(maps.Keys(target.Ports))
+	}
 	switch {
-	case p.Target.IsInput() || p.Target.Deaf:
-		return sim.Refuse("to", "%q is an input, which takes no synapses", p.Target.Name)
-	case pulses && p.Source.Spiking == nil:
+	case target.IsInput() || target.IgnoresDrive:
+		return sim.Refuse("to", "%q is an input, which takes no synapses", target.Name)
+	case spikes && p.Source.Spiking == nil:
 		return sim.Refuse("signal", "is \"spikes\", but %q has none", p.Source.Name)
-	case pulses && p.Target.Port == nil:
-		return sim.Refuse("to", "%q cannot take spikes as pulses; for their filtered train, set signal = \"activity\"", p.Target.Name)
-	case d.Receptor != "" && !slices.Contains(p.Target.Receptors, d.Receptor):
-		return sim.Refuse("receptor", "%q has no receptor %q (have: %v)", p.Target.Name, d.Receptor, p.Target.Receptors)
-	case pulses && d.Normalize:
+	case spikes && target.Port == nil && len(receptors) == 0:
+		return sim.Refuse("to", "%q cannot take spikes as pulses; for their filtered train, set signal = \"activity\"", target.Name)
+	case d.Receptor != "" && !slices.Contains(receptors, d.Receptor):
+		return sim.Refuse("receptor", "%q has no receptor %q for what this projection carries (have: %v)", target.Name, d.Receptor, receptors)
+	case spikes && target.PortOf(d.Receptor) == nil:
+		return sim.Refuse("receptor", "is missing; %q has %v", target.Name, receptors)
+	case spikes && d.Normalize:
 		return sim.Refuse("normalize", "applies to activity, and this projection carries spikes")
 	case p.Delay > sim.MaxKeep:
 		return sim.Refuse("delay", "%v is more than %d ticks", *d.Delay, sim.MaxKeep)
-	case d.Distribution == "orthogonal" && (!dense || p.Source.Size != p.Target.Size):
-		return sim.Refuse("distribution", "orthogonal weights need all-to-all activity between populations of one size")
+	}
+	return nil
+}
+
+// checkComplete refuses the keys that need a complete matrix where there is none.
+func (d *Projection) checkComplete(p *sim.Projection, complete bool) error {
+	switch {
+	case d.Distribution == "orthogonal" && (!complete || p.Source.Size != p.Target.Size):
+		return sim.Refuse("distribution", "orthogonal weights need all-to-all activity between populations of one size; use \"normal\"")
+	case d.Reciprocal && !complete:
+		return sim.Refuse("reciprocal", "needs all-to-all activity")
 	}
 	return nil
 }

@@ -6,32 +6,30 @@ import (
 )
 
 const (
-	// cached is the most synapses that stay near the core by themselves.
-	cached = 1 << 19
-	// ahead is how many spikes early a row of a larger projection is asked for.
-	ahead = 5
+	// cachedSynapses is the most that stay near the core by themselves.
+	cachedSynapses = 1 << 19
+	// prefetchAhead is how many spikes early a row of a larger projection is asked for.
+	prefetchAhead = 5
 )
 
 // pulses delivers spikes into the target's port. It implements [sim.Pulses].
 type pulses struct {
 	*sim.Projection
+	rows   *sparse
 	lag    sim.Tick // from a spike's stamp to the start of the tick that adds it
 	first  int64    // the first frame that is due
 	events *sim.Meter
-	// diagonal is set if the source's counts can be added as one vector.
-	diagonal bool
 }
 
-func newPulses(p *sim.Projection, w Wiring) {
-	d := &pulses{Projection: p, lag: p.Delay - 1, events: p.Meter("synaptic_events", p.Name)}
-	if p.Target.Port.Late {
+func newPulses(p *sim.Projection, rows *sparse, w Wiring) {
+	d := &pulses{Projection: p, rows: rows, lag: p.Delay - 1, events: p.Meter("synaptic_events", p.Name)}
+	if p.Target.PortOf(p.Receptor).Late {
 		d.lag += p.Target.Period
 	}
 	// All frames since the target's last update are read while the source writes the next.
 	p.Source.Keep(d.lag + p.Target.Period + p.Source.Period - 1)
 	p.Target.ReceivePulses(p, d)
 	p.Target.AddLoad(w.Synapses / 200) // as if one source in 200 fired
-	p.OnStart(func() { d.diagonal = p.Sparse.Diagonal && p.Source.Spiking.Repeats })
 }
 
 func (d *pulses) Collect() (rows int) {
@@ -39,50 +37,56 @@ func (d *pulses) Collect() (rows int) {
 	if frame == d.Delivered {
 		return 0
 	}
-	d.first, d.Delivered = d.Delivered+1, frame
+	d.first = d.Delivered + 1
+	d.Delivered = frame
 	d.events.Add(0, 1)
 	f := d.Source.Frame(frame)
-	if f.Rows*f.Spikes.Segments == 1 && f.Spikes.Lengths[0] == 0 && d.first == frame {
+	oneList := d.first == frame && f.Rows*f.Spikes.Segments == 1
+	if oneList && f.Spikes.Lengths[0] == 0 {
 		return 0
 	}
 	return f.Rows
 }
 
 func (d *pulses) Add(positive, negative []float32, b *sim.Block, segment, rows int) {
-	events, gain := 0, d.Target.InputGain(b.Row)
+	synapses := d.rows
+	gain := d.Target.InputGain(b.Row)
+	repeats := d.Source.Spiking.Repeats
+	events := 0
 	for number := d.first; number <= d.Delivered; number++ {
 		f := d.Source.Frame(number)
-		if d.diagonal {
+		if synapses.diagonal && repeats {
 			events += d.addCounts(positive, negative, b.Of(f.Counts), gain)
 			continue
 		}
 		for from := range f.Spikes.Segments {
 			list := f.Spikes.List(b.Row, from)
-			asked := len(list)
-			if d.MostSynapses > cached {
-				asked = 0
+			prefetched := len(list)
+			if synapses.places > cachedSynapses {
+				prefetched = 0
 			}
 			for i, pre := range list {
-				for ; asked < min(len(list), i+ahead); asked++ {
-					d.Sparse.Prefetch(int(list[asked]), segment)
+				for ; prefetched < min(len(list), i+prefetchAhead); prefetched++ {
+					synapses.prefetch(int(list[prefetched]), segment)
 				}
 				count := float32(1)
-				if d.Source.Spiking.Repeats {
+				if repeats {
 					count = f.Counts.At(b.Row, int(pre))
 				}
-				events += int(count) * d.Sparse.Scatter(positive, negative, int(pre), segment, gain*count)
+				events += int(count) * synapses.scatter(positive, negative, int(pre), segment, gain*count)
 			}
 		}
 	}
 	if events > 0 {
-		d.events.Tally(b.Row*d.Sparse.Segments+segment, rows*d.Sparse.Segments, events*d.Copies(rows))
+		d.events.Tally(b.Row*synapses.segments+segment, rows*synapses.segments, events*d.Copies(rows))
 	}
 }
 
+// addCounts delivers through a diagonal matrix, by adding the source's counts as one vector.
 func (d *pulses) addCounts(positive, negative, counts []float32, gain float32) (events int) {
-	if d.Sparse.Weight < 0 {
+	if d.rows.weight < 0 {
 		positive = negative
 	}
-	tensor.Axpy(positive, counts, gain*d.Sparse.Weight)
+	tensor.Axpy(positive, counts, gain*d.rows.weight)
 	return int(tensor.Sum(counts))
 }

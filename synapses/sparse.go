@@ -1,72 +1,156 @@
 package synapses
 
 import (
-	"math/rand/v2"
 	"runtime"
 
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
 )
 
-// declareSparse stores a weight for each synapse only if they can differ.
-func (d *Projection) declareSparse(p *sim.Projection, w Wiring) {
-	s := &tensor.Sparse{Rows: p.Source.Size, Cols: p.Target.Size}
-	p.Sparse, p.MostSynapses = s, w.Most
-	sim.Slice(p.Component, "columns", &s.Columns, w.Most, sim.Unsaved)
-	if p.Plastic {
-		sim.Slice(p.Component, "weights", &s.Weights, w.Most, sim.WholeRun)
-	} else if d.Deviation.Value != 0 || w.Weights != nil {
-		sim.Slice(p.Component, "weights", &s.Weights, w.Most, sim.Unsaved)
+// sparse stores synapses in compressed rows, one for each source. The targets
+// are cut into the segments of their population, so that a target takes two
+// bytes and threads can serve their own. Places are in order of source, then
+// target, however the targets are cut. It implements [sim.Synapses].
+type sparse struct {
+	p               *sim.Projection
+	places          int
+	segments, width int
+	starts          []int    // the first place of each segment of each row, and the end
+	columns         []uint16 // each synapse's target, counted from the start of its segment
+	weights         []float32
+	weight          float32 // of all synapses, while weights is nil
+	diagonal        bool    // set while the matrix is that weight times the identity
+
+	products
+}
+
+func newSparse(p *sim.Projection, wiring Wiring, start *start) *sparse {
+	s := &sparse{p: p, places: (wiring.Most + tensor.Line - 1) / tensor.Line * tensor.Line}
+	p.Synapses = s
+	p.Saved = p.Plastic
+	s.bindProducts()
+	sim.Slice(p.Component, "columns", &s.columns, s.places, sim.Unsaved)
+	if p.Plastic || start.varies() || wiring.Weights != nil {
+		sim.Slice(p.Component, "weights", &s.weights, s.places, sim.Unsaved)
 	}
-	p.Reserve(16 * int64(s.Rows) * int64(min(p.Target.MaxSegments(), s.Cols/tensor.MaxWidth+runtime.GOMAXPROCS(0))))
-	p.OnStart(func() { d.wire(p, w) })
+	p.Internal().Store(sim.WholeRun, s.save, s.load)
+	segments := min(p.Target.MaxSegments(), p.Target.Size/tensor.MaxWidth+runtime.GOMAXPROCS(0))
+	p.Reserve(16 * int64(p.Source.Size) * int64(segments)) // for starts, and for its counts while wiring
+	w := newWirer(p, wiring, start)
+	p.OnStart(func() { s.wire(w) })
+	return s
+}
+
+// save leaves out fixed weights, which follow from the seed as the wiring does.
+func (s *sparse) save(a *sim.Arrays) {
+	if s.p.Saved {
+		copy(sim.Export[float32](a, "weights", s.count()), s.weights)
+	}
+}
+
+// load also takes weights for a fixed projection, which a trunk may have trained.
+func (s *sparse) load(a *sim.Arrays) {
+	if weights, found := sim.Import[float32](a, "weights", s.count()); found {
+		copy(s.Weights(), weights)
+		s.p.Saved = true
+	}
 }
 
 // wire draws the synapses twice: to count those of each row, and to put them in
 // place. That needs no memory beyond the result, and each segment is one task.
-func (d *Projection) wire(p *sim.Projection, w Wiring) {
-	s, weight := p.Sparse, d.scaler(p, float64(w.Synapses)/float64(p.Target.Size))
-	s.Segments, s.Width, s.Weight = p.Target.Segments, p.Target.Width, weight(0)
-	// next is by segment, then row, which keeps tasks off each other's cache lines.
-	next, weights := make([]int, s.Segments*s.Rows), p.Key("weights")
-	drawAll(p, w, func(segment, _ int, sources []int32) {
+func (s *sparse) wire(w *wirer) {
+	s.segments, s.width = s.p.Target.Segments()
+	rows := s.p.Source.Size
+	// next holds counts, and then the next free places. It is by segment, then
+	// row, which keeps tasks off each other's cache lines.
+	next := make([]int, s.segments*rows)
+	w.eachTarget(s.width, func(target int, sources []int32) {
+		counts := next[target/s.width*rows:]
 		for _, source := range sources {
-			next[segment*s.Rows+int(source)]++
+			counts[source]++
 		}
 	})
-	_, oneToOne := d.Connect.(*OneToOne)
-	s.Diagonal = oneToOne && s.Weights == nil
-	s.Starts = make([]int, len(next)+1)
+	s.starts = make([]int, len(next)+1)
 	for i := range next {
-		place := &next[i%s.Segments*s.Rows+i/s.Segments]
-		s.Starts[i+1], *place = s.Starts[i]+*place, s.Starts[i]
+		row, segment := i/s.segments, i%s.segments
+		s.starts[i+1] = s.starts[i] + next[segment*rows+row]
+		next[segment*rows+row] = s.starts[i]
 	}
-	drawAll(p, w, func(segment, target int, sources []int32) {
-		next, given := next[segment*s.Rows:], w.Weights[target]
-		var rng *rand.Rand
-		if s.Weights != nil {
-			rng = weights.At(int64(target)).Rand()
+	draws := s.weights != nil && (!s.p.Plastic || s.p.NeedsStart("weights"))
+	w.eachTarget(s.width, func(target int, sources []int32) {
+		free := next[target/s.width*rows:]
+		column := uint16(target % s.width)
+		if draws {
+			w.drawWeights(target, sources, func(i int, weight float32) {
+				s.columns[free[sources[i]]] = column
+				s.weights[free[sources[i]]] = weight
+				free[sources[i]]++
+			})
+			return
 		}
-		for i, source := range sources {
-			synapse := next[source]
-			next[source], s.Columns[synapse] = synapse+1, uint16(target-segment*s.Width)
-			if given != nil {
-				s.Weights[synapse] = float32(given[i].Value)
-			} else if rng != nil {
-				s.Weights[synapse] = weight(d.draw(rng))
-			}
+		for _, source := range sources {
+			place := free[source]
+			free[source] = place + 1
+			s.columns[place] = column
 		}
 	})
+	s.weight = w.start.mean()
+	s.diagonal = w.identity && s.weights == nil
 }
 
-// drawAll visits each segment's targets in order.
-func drawAll(p *sim.Projection, w Wiring, visit func(segment, target int, sources []int32)) {
-	s, key := p.Sparse, p.Key("wiring")
-	p.Pool.Split(s.Segments, 8*w.Synapses/s.Segments, func(lo, hi int) {
-		sources, marks := []int32{}, make([]bool, s.Rows)
-		for target := lo * s.Width; target < min(hi*s.Width, s.Cols); target++ {
-			sources = w.Sources(sources[:0], target, key.At(int64(target)), marks)
-			visit(target/s.Width, target, sources)
+// count returns the number of synapses, which is zero until they are drawn.
+func (s *sparse) count() int {
+	if s.starts == nil {
+		return 0
+	}
+	return s.starts[len(s.starts)-1]
+}
+
+// span returns the places of one segment of a row.
+func (s *sparse) span(pre, segment int) (lo, hi int) {
+	i := pre*s.segments + segment
+	return s.starts[i], s.starts[i+1]
+}
+
+// rowStart returns the first place of a row, or the end after the last.
+func (s *sparse) rowStart(pre int) int { return s.starts[pre*s.segments] }
+
+func (s *sparse) Len() int { return s.places }
+
+func (s *sparse) Shape() []int { return []int{s.count()} }
+
+func (s *sparse) Runs(visit func(place, index, n int)) { visit(0, 0, s.count()) }
+
+func (s *sparse) Row(list []sim.Synapse, pre int) []sim.Synapse {
+	for segment := range s.segments {
+		lo, hi := s.span(pre, segment)
+		for place := lo; place < hi; place++ {
+			list = append(list, sim.Synapse{Place: place, Post: segment*s.width + int(s.columns[place])})
 		}
-	})
+	}
+	return list
+}
+
+func (s *sparse) Weight(place int) float32 {
+	if s.weights == nil {
+		return s.weight
+	}
+	return s.weights[place]
+}
+
+// Weights gives each synapse a weight of its own, if they have shared one so far.
+func (s *sparse) Weights() []float32 {
+	if s.weights == nil {
+		s.weights = make([]float32, s.places)
+		tensor.Fill(s.weights, s.weight)
+		s.diagonal = false
+	}
+	return s.weights
+}
+
+func (s *sparse) Commit(lo, hi int) {
+	excitatory := s.p.Source.Excitatory
+	border := min(max(s.rowStart(excitatory), lo), hi)
+	clip(s.weights[lo:border], s.p, 0)
+	clip(s.weights[border:hi], s.p, excitatory)
 }

@@ -3,14 +3,13 @@ package synapses
 import (
 	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/units"
 )
 
-// Weights describes how a projection's starting weights are drawn.
+// Weights describes how a projection's starting weights are drawn, and their bounds.
 type Weights struct {
 	// The mean weight.
 	Weight units.Weight `toml:"weight"`
@@ -24,36 +23,68 @@ type Weights struct {
 	Min *units.Weight `toml:"min"`
 	// The greatest weight. Default: none.
 	Max *units.Weight `toml:"max"`
-	// Keep every weight from crossing zero. Default: either sign.
-	Sign string `toml:"sign" choices:"excitatory inhibitory" is:"optional"`
+	// Keep every weight from crossing zero. With auto, a plastic projection of
+	// spikes keeps the sign of its weight, unless min or max lies beyond zero.
+	// Any other projection can have either sign.
+	Sign string `toml:"sign" choices:"auto either excitatory inhibitory" is:"optional"`
+	// What becomes of a starting weight that is drawn outside its bounds.
+	OutOfBounds string `toml:"out_of_bounds" choices:"redraw clip" is:"optional"`
 }
 
-func (w *Weights) bounds() (low, high float32) {
-	low, high = float32(math.Inf(-1)), float32(math.Inf(1))
+// setBounds sets a projection's Min and Max.
+func (w *Weights) setBounds(p *sim.Projection, wiring Wiring) {
+	p.Min = float32(math.Inf(-1))
+	p.Max = float32(math.Inf(1))
 	if w.Min != nil {
-		low = float32(w.Min.Value)
+		p.Min = float32(w.Min.Value)
 	}
 	if w.Max != nil {
-		high = float32(w.Max.Value)
+		p.Max = float32(w.Max.Value)
 	}
-	switch w.Sign {
+	switch w.signOf(p, wiring) {
 	case "excitatory":
-		low = max(low, 0)
+		p.Min = max(p.Min, 0)
 	case "inhibitory":
-		high = min(high, 0)
+		p.Max = min(p.Max, 0)
 	}
-	return low, high
 }
 
-// fitWeights checks units and bounds. A zero needs no unit.
-func (w *Weights) fitWeights(p *sim.Projection, wiring Wiring) error {
+// signOf resolves the sign "auto".
+func (w *Weights) signOf(p *sim.Projection, wiring Wiring) string {
+	if w.Sign != "auto" && w.Sign != "" {
+		return w.Sign
+	}
+	if !p.Plastic || p.Unit == "" || p.Source.Dale {
+		return "either"
+	}
+	positive := w.Weight.Value > 0
+	negative := w.Weight.Value < 0
+	for _, listed := range wiring.Weights {
+		for _, weight := range listed {
+			positive = positive || weight.Value > 0
+			negative = negative || weight.Value < 0
+		}
+	}
+	switch {
+	case positive && !negative && w.Min == nil:
+		return "excitatory"
+	case negative && !positive && w.Max == nil:
+		return "inhibitory"
+	}
+	return "either"
+}
+
+// unitNames says what the weights of each unit are.
+var unitNames = map[string]string{"": "plain numbers", "mV": "voltages", "pA": "currents", "nS": "conductances"}
+
+// checkWeights checks units and bounds. A zero needs no unit.
+func (w *Weights) checkWeights(p *sim.Projection, wiring Wiring) error {
 	var problems sim.Problems
 	check := func(key string, weight *units.Weight, bounded bool) {
 		switch {
 		case weight == nil:
 		case weight.Unit != p.Unit && *weight != (units.Weight{}):
-			problems.Add(key, "%v has the wrong unit: this projection's weights are %s", weight,
-				map[string]string{"": "plain numbers", "mV": "voltages", "pA": "currents"}[p.Unit])
+			problems.Add(key, "%v has the wrong unit: this projection's weights are %s", weight, unitNames[p.Unit])
 		case math.Abs(weight.Value) > math.MaxFloat32:
 			problems.Add(key, "%v is too large", weight)
 		case bounded && (float32(weight.Value) < p.Min || float32(weight.Value) > p.Max):
@@ -65,8 +96,10 @@ func (w *Weights) fitWeights(p *sim.Projection, wiring Wiring) error {
 	check("min", w.Min, true)
 	check("max", w.Max, true)
 	for _, target := range slices.Sorted(maps.Keys(wiring.Weights)) {
-		for i := 0; i < len(wiring.Weights[target]) && len(problems) == 0; i++ {
-			check("connect.weights", &wiring.Weights[target][i], true)
+		for i := range wiring.Weights[target] {
+			if len(problems) == 0 {
+				check("connect.weights", &wiring.Weights[target][i], true)
+			}
 		}
 	}
 	if w.Deviation.Value < 0 {
@@ -75,50 +108,24 @@ func (w *Weights) fitWeights(p *sim.Projection, wiring Wiring) error {
 	if wiring.Weights != nil && (w.Weight.Value != 0 || w.Deviation.Value != 0 || w.PerFanIn) {
 		problems.Add("connect.weights", "replaces weight, deviation and per_fan_in; give one or the other")
 	}
+	if p.Source.Dale {
+		problems.Include("", w.checkDale(p, wiring))
+	}
 	return problems.Err()
 }
 
-// draw returns a number of mean zero and variance one.
-func (w *Weights) draw(rng *rand.Rand) float64 {
-	if w.Distribution == "uniform" {
-		return (2*rng.Float64() - 1) * math.Sqrt(3)
+// checkDale refuses what would choose signs in place of the source's neurons.
+func (w *Weights) checkDale(p *sim.Projection, wiring Wiring) error {
+	const reason = "under Dale's law each neuron of %q has its own sign"
+	switch {
+	case w.Sign != "auto" && w.Sign != "":
+		return sim.Refuse("sign", "cannot be set: "+reason, p.Source.Name)
+	case w.Weight.Value < 0:
+		return sim.Refuse("weight", "is a size, and cannot be negative: "+reason, p.Source.Name)
+	case wiring.Weights != nil:
+		return sim.Refuse("connect.weights", "cannot be listed: "+reason, p.Source.Name)
+	case p.Min > 0 || p.Max < 0:
+		return sim.Refuse("min", "and max must include zero: "+reason, p.Source.Name)
 	}
-	return rng.NormFloat64()
-}
-
-// scaler returns a function that turns a draw into a weight within the bounds.
-func (w *Weights) scaler(p *sim.Projection, fanIn float64) func(draw float64) float32 {
-	root := 1.0
-	if w.PerFanIn {
-		root = math.Sqrt(fanIn)
-	}
-	return func(draw float64) float32 {
-		return min(max(float32((w.Weight.Value+w.Deviation.Value*draw)/root), p.Min), p.Max)
-	}
-}
-
-// fill draws a matrix, each row from a key of its own.
-func (w *Weights) fill(p *sim.Projection) {
-	matrix, key, whole := &p.Weights, p.Key("weights"), w.Distribution == "orthogonal"
-	if whole {
-		orthogonal(matrix, key, p.Pool)
-	}
-	weight, root := w.scaler(p, float64(matrix.Rows)), math.Sqrt(float64(matrix.Rows))
-	p.Pool.Split(matrix.Rows, 64*matrix.Cols, func(lo, hi int) {
-		row := make([]float32, matrix.Cols)
-		for pre := lo; pre < hi; pre++ {
-			rng := key.At(int64(pre)).Rand()
-			if whole {
-				matrix.CopyRow(row, pre)
-			}
-			for post, drawn := range row {
-				if whole {
-					row[post] = weight(float64(drawn) * root)
-				} else {
-					row[post] = weight(w.draw(rng))
-				}
-			}
-			matrix.SetRow(pre, row, 1)
-		}
-	})
+	return nil
 }

@@ -66,7 +66,7 @@ func Test(ctx context.Context, trained, folder string, o Options, settings ...st
 		return nil, err
 	}
 	// As for resuming, an edit of experiment.toml can say where the data has moved.
-	edited, err := experiment.Load(source.File(rundir.ExperimentFile))
+	edited, err := source.LoadExperiment()
 	if err == nil && edited.Continues(d) == nil {
 		d = edited
 	}

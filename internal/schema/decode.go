@@ -99,20 +99,23 @@ func (d *decoder) table(key string, t table, v reflect.Value) {
 			noun = "" // which keys belong to the kind is not known
 		}
 	}
-	given := map[string]bool{}
+	var given []string
 	for _, name := range d.names(key, t) {
 		known, ok := Match(name, l.keys())
-		given[known] = true
+		given = append(given, known)
 		if i := slices.IndexFunc(l.fields, func(f field) bool { return f.key == known }); i >= 0 {
 			d.value(child(key, known), t[name], l.fields[i])
 		} else if !ok && noun != "" {
 			d.problems.Include(child(key, name), Unknown(noun, name, l.keys()))
 		}
 	}
-	for _, f := range l.fields {
-		if f.is("required") && !given[f.key] {
-			d.problems.Add(child(key, f.key), "is missing")
-		}
+	lacking := l.lacking(given)
+	if len(lacking) > 0 && l.amendment() != nil {
+		l.amendment().Amends = append([]string{}, given...)
+		return
+	}
+	for _, required := range lacking {
+		d.problems.Add(child(key, required), "is missing")
 	}
 }
 

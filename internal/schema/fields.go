@@ -32,6 +32,7 @@ type layout struct {
 // in an embedded interface, have their keys in the same table.
 func layoutOf(v reflect.Value) (l layout) {
 	l.add(v)
+	l.dropUnamended()
 	return l
 }
 

@@ -72,7 +72,11 @@ func Resume(d *Description, state *State) (*Experiment, error) {
 			return nil, err
 		}
 	}
-	return plan(x)
+	x, err := plan(x)
+	if err == nil && x.restored {
+		x.Network.Expect(state.Network)
+	}
+	return x, err
 }
 
 // plan gives an experiment the task that its description asks for.

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -69,6 +70,7 @@ func buildLabelled(x *Experiment, set *data.Set, c course) (*labelled, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.tester.ExpectWeights(l.tester.Stored()) // it always takes the trainer's
 	x.Network = l.trainer.Network
 	x.Data, x.Trainer, x.Tester = set, l.trainer, l.tester
 	if err := d.Analysis.check(l.tester.presenter, set.Classes); err != nil {
@@ -132,7 +134,7 @@ func (l *labelled) vet() error {
 					"and none would see them in their order; set train.batch = 1", d.Train.Batch)
 		}
 	}
-	return l.vetData()
+	return cmp.Or(l.x.expanded.Vet(l.x.Network), l.vetData())
 }
 
 // vetData refuses doubtful data. A run's own data was accepted when the run

@@ -55,7 +55,7 @@ type guess struct {
 	features, logits tensor.Matrix
 	errors           tensor.Panels
 	weights, slope   tensor.Panels
-	meanSquare       []float32
+	meanSquare       tensor.Panels
 
 	// The batch under way.
 	wrong, truth, classes []int
@@ -74,11 +74,11 @@ func newGuess(c *sim.Component, layers []*sim.Population, classes int) *guess {
 	c.Panels("errors", &g.errors, c.MaxRows, classes, sim.Unsaved)
 	c.Panels("slope", &g.slope, features, classes, sim.Unsaved)
 	c.Panels("weights", &g.weights, features, classes, sim.WholeRun)
-	sim.Slice(c, "mean square", &g.meanSquare, tensor.PanelsLen(features, classes), sim.WholeRun)
+	c.Panels("mean square", &g.meanSquare, features, classes, sim.WholeRun)
 	g.gather = g.gatherRows
 	g.judge = g.judgeRows
 	g.update = func(lo, hi int) {
-		tensor.RMSProp(g.weights.Data[lo:hi], g.slope.Data[lo:], g.meanSquare[lo:], guessRate, guessEpsilon, guessGain)
+		tensor.RMSProp(g.weights.Data[lo:hi], g.slope.Data[lo:], g.meanSquare.Data[lo:], guessRate, guessEpsilon, guessGain)
 	}
 	return g
 }

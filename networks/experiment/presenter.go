@@ -36,7 +36,7 @@ type presenter struct {
 
 // trialTiming returns the layout of a labelled trial.
 func (d *Description) trialTiming() sim.Timing {
-	t := sim.Timing{Dt: d.Dt, Labelled: true}
+	t := sim.Timing{Dt: d.Dt, Repeats: true}
 	for _, name := range d.stageNames() {
 		if d.stage(name).Reset {
 			t.Resets = true
@@ -44,15 +44,15 @@ func (d *Description) trialTiming() sim.Timing {
 			t.Continues = true
 		}
 	}
-	t.Cue = t.Ticks(d.Trial.Presentation)
-	t.Offset = t.Cue + t.Ticks(d.Trial.Processing)
+	t.Onset = t.Ticks(d.Trial.Presentation)
+	t.Offset = t.Onset + t.Ticks(d.Trial.Processing)
 	t.Length = t.Offset + t.Ticks(d.Trial.Gap)
 	return t
 }
 
 func newPresenter(d *Description, network *networks.Description, set *data.Set, maxRows int) (*presenter, error) {
 	e := sim.NewEngine(sim.Seed(d.Seed), d.trialTiming(), maxRows)
-	p := &presenter{cue: e.Cue, offset: e.Offset, frame: e.TicksOr(d.Data.Frame, e.Offset)}
+	p := &presenter{cue: e.Onset, offset: e.Offset, frame: e.TicksOr(d.Data.Frame, e.Offset)}
 	if p.frame*sim.Tick(set.Steps) != p.offset {
 		return nil, sim.Refuse("data.frame", "%d steps of %v do not fill presentation and processing, which take %v",
 			set.Steps, e.Time(p.frame), e.Time(p.offset))
@@ -78,7 +78,7 @@ func newPresenter(d *Description, network *networks.Description, set *data.Set, 
 	if gap > 0 {
 		c.Handle(sim.Stimulate, sim.Once(p.offset), p.showBlank)
 	}
-	p.overrideUntilCue(c, "damping", float32(d.Trial.PresentationDamping))
+	p.dampUntilCue(c, float32(d.Trial.PresentationDamping))
 	p.readout, err = newReadout(e.Component("trial", "readout"), p.Readout, p.cue, d.Trial.readout())
 	return p, err
 }
@@ -93,22 +93,22 @@ func shortest(span sim.Tick, others ...sim.Tick) sim.Tick {
 	return span
 }
 
-// overrideUntilCue gives a parameter another value from the start of each trial
-// until the cue, in every population that has it.
-func (p *presenter) overrideUntilCue(c *sim.Component, parameter string, value float32) {
+// dampUntilCue gives every population that has a damping another one, from the
+// start of each trial until the cue.
+func (p *presenter) dampUntilCue(c *sim.Component, value float32) {
 	var places []*float32
 	var usual []float32
 	for _, population := range p.Populations {
-		if place := population.Parameters[parameter]; place != nil {
-			places = append(places, place)
-			usual = append(usual, *place)
+		if population.Damping != nil {
+			places = append(places, population.Damping)
+			usual = append(usual, *population.Damping)
 		}
 	}
 	if len(places) == 0 || p.cue == 0 {
 		return
 	}
 	startAndCue := sim.Schedule{Every: p.cue, End: p.cue + 1}
-	c.Part(parameter).Handle(sim.Stimulate, startAndCue, func(sim.Event) error {
+	c.Part("damping").Handle(sim.Stimulate, startAndCue, func(sim.Event) error {
 		for i, place := range places {
 			if p.Elapsed() == 0 {
 				*place = value

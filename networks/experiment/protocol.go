@@ -3,6 +3,7 @@ package experiment
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
 
@@ -133,6 +134,9 @@ func (p *protocol) checkFork(branch *labelled) error {
 		if after != nil && (after.Source.Size != before.Source.Size || after.Target.Size != before.Target.Size) {
 			return fmt.Errorf("changes the shape of projection %q", before.Name)
 		}
+		if after != nil && before.Saved && !reflect.DeepEqual(p.x.expanded.Projection[before.Name].Connect, branch.x.expanded.Projection[before.Name].Connect) {
+			return fmt.Errorf("changes the wiring of projection %q, whose weights come from the trunk", before.Name)
+		}
 	}
 	d := branch.x.Description
 	stagesRun := d.stageNames()[p.fork:]
@@ -166,7 +170,12 @@ func (p *protocol) branch(seed int64, c *Condition) (*labelled, error) {
 	probed.probes = d.Protocol.Probes
 	probed.trunk = p.trainer.Network
 	probed.firstStage = p.fork
-	return p.variant(d, seed, probed)
+	branch, err := p.variant(d, seed, probed)
+	if err != nil {
+		return nil, err
+	}
+	branch.trainer.ExpectWeights(p.trainer.Stored())
+	return branch, nil
 }
 
 // opener returns a [Part]'s function Open.
@@ -275,6 +284,7 @@ func (p *protocol) vetArms() error {
 			}
 		}
 		blameArm(&problems, c.Arm, own.refusals())
+		blameArm(&problems, c.Arm, branch.x.expanded.Vet(branch.x.Network))
 	}
 	if err := inAll.refusals(); err != nil {
 		problems.Add("protocol.set", "%s", oneLine(err))

@@ -32,7 +32,7 @@ func newReadout(c *sim.Component, layers []*sim.Population, cue sim.Tick, window
 		layer.WantActivity()
 		share := 1 / float32(when.Len())
 		c.Part(layer.Name).Handle(sim.Observe, when, func(sim.Event) error {
-			surprise := &layer.Latest().Surprise
+			surprise := &layer.Latest().MeanSquare
 			for row := range r.surprise.Rows {
 				r.surprise.Row(row)[column] += share * surprise.At(row, 0)
 			}

@@ -9,12 +9,14 @@ import (
 // Score is the outcome of a test, with a row for each stimulus.
 type Score struct {
 	// Surprise has a column for each label, averaged over the readout layers.
-	Surprise *tensor.Matrix
+	Surprise *tensor.Matrix `json:"surprise"`
 	// Expected and Unexpected have a column for each readout layer: its
 	// surprise at the true label, and its mean over all wrong ones.
-	Expected, Unexpected *tensor.Matrix
+	Expected   *tensor.Matrix `json:"expected"`
+	Unexpected *tensor.Matrix `json:"unexpected"`
 	// Truth and Chosen are the true label and the least surprising one.
-	Truth, Chosen []int
+	Truth  []int `json:"truth"`
+	Chosen []int `json:"chosen"`
 }
 
 // Done reports whether every stimulus has been scored.

@@ -10,12 +10,12 @@ import (
 
 // State is all that an experiment needs to continue from between two steps.
 type State struct {
-	Network *sim.Snapshot
-	Scoring *Evaluation // under way, or nil
-	Tested  bool
+	Network *sim.Snapshot `json:"network"`
+	Scoring *Evaluation   `json:"scoring"` // under way, or nil
+	Tested  bool          `json:"tested"`
 	// Inherited is the profile of the data that came with the starting weights,
 	// if any did, as a NumPy archive.
-	Inherited []byte
+	Inherited []byte `json:"inherited"`
 }
 
 // Continues returns an error unless d is the saved experiment, but for its

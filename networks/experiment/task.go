@@ -62,11 +62,11 @@ const (
 
 // Evaluation is a score of the weights at some point of training.
 type Evaluation struct {
-	Phase Phase // Validating, Probing or Testing
+	Phase Phase `json:"phase"` // Validating, Probing or Testing
 	// Layers names the populations whose surprise chose the labels, in the
 	// order of the score's columns.
-	Layers []string
-	*Score
+	Layers []string `json:"-"`
+	*Score `json:"score"`
 }
 
 // Unit is what a task counts its progress in.

@@ -43,7 +43,7 @@ func newTimed(x *Experiment) (*timed, error) {
 
 func (t *timed) profile() *data.Profile { return nil }
 
-func (t *timed) vet() error { return nil }
+func (t *timed) vet() error { return t.x.expanded.Vet(t.network) }
 
 func (t *timed) start(pool *tensor.Pool) error {
 	if err := t.x.startNetwork(pool); err != nil {

@@ -37,6 +37,12 @@ func (m *Matrix) stored(r int) int {
 // Values returns all rows in use.
 func (m *Matrix) Values() []float32 { return m.Data[:m.Rows*m.Cols] }
 
+// Clear leaves one row of zeros, which all trials share.
+func (m *Matrix) Clear() {
+	m.Rows = 1
+	clear(m.Values())
+}
+
 // Fork gives each of the first rows trials a row of its own, by copying the
 // rows that they share. It does nothing if they have one already.
 func (m *Matrix) Fork(rows int) {

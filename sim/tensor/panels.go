@@ -20,6 +20,30 @@ func NewPanels(rows, cols int) *Panels {
 	return &Panels{Rows: rows, Cols: cols, Data: Alloc(PanelsLen(rows, cols))}
 }
 
+// Len returns the length of Data.
+func (p *Panels) Len() int { return PanelsLen(p.Rows, p.Cols) }
+
+// Shape returns the numbers of rows and of columns.
+func (p *Panels) Shape() []int { return []int{p.Rows, p.Cols} }
+
+// Runs calls visit for each run of n values that start at a place in Data, and
+// at an index of the same matrix stored row by row. It takes a few rows at a
+// time, so that both sides are read and written in stretches.
+func (p *Panels) Runs(visit func(place, index, n int)) {
+	const rowsAtOnce = 16
+	for top := 0; top < p.Rows; top += rowsAtOnce {
+		bottom := min(top+rowsAtOnce, p.Rows)
+		for col := 0; col < p.Cols; col += Line {
+			place := p.Index(top, col)
+			n := min(Line, p.Cols-col)
+			for row := top; row < bottom; row++ {
+				visit(place, row*p.Cols+col, n)
+				place += Line
+			}
+		}
+	}
+}
+
 func (p *Panels) panels() int { return ceilDiv(p.Cols, Line) }
 
 // stride is the distance between panels. An odd number of lines keeps the

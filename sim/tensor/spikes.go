@@ -1,5 +1,11 @@
 package tensor
 
+// MaxWidth is the most neurons that a segment can have, so that two bytes can number them.
+const MaxWidth = 1 << 16
+
+// Prefetch asks the caches for a list of neurons, which a large network has in main memory.
+func Prefetch(neurons []uint16) { active.prefetch(neurons) }
+
 // Spikes lists the neurons that fired in each trial of a batch, in ascending
 // order. Trials share rows as in a [Matrix]. A row is cut into Segments of
 // Width neurons, so that threads can fill it side by side.
@@ -16,6 +22,14 @@ func (s *Spikes) List(r, segment int) []int32 {
 		r %= s.Rows
 	}
 	return s.Lists[r*s.Cols+segment*s.Width:][:s.Lengths[r*s.Segments+segment]]
+}
+
+// Append adds a neuron to a row, after those that it has.
+func (s *Spikes) Append(row int, neuron int32) {
+	segment := int(neuron) / s.Width
+	length := &s.Lengths[row*s.Segments+segment]
+	s.Lists[row*s.Cols+segment*s.Width+int(*length)] = neuron
+	*length++
 }
 
 // gatherKernel is Gather for adjacent panels, of which the last has last columns.

@@ -80,6 +80,12 @@ func sumGo(x []float32) float32 {
 	return float32(sum)
 }
 
+// Finite reports whether the sum of x is finite, which it is not if any value is not.
+func Finite(x []float32) bool {
+	sum := Sum(x)
+	return sum-sum == 0
+}
+
 // Clip limits dst to [low, high]. A NaN stays one.
 func Clip(dst []float32, low, high float32) { active.clip(dst, low, high) }
 

@@ -24,7 +24,7 @@ type (
 	Frequency float64
 )
 
-// dimension describes one of the types above.
+// dimension describes one of the types above, or the unit of a [Weight].
 type dimension struct {
 	name   string
 	symbol string // without a prefix
@@ -36,6 +36,7 @@ var (
 	voltage     = dimension{"voltage", "V", "m"}
 	current     = dimension{"current", "A", "p"}
 	capacitance = dimension{"capacitance", "F", "p"}
+	conductance = dimension{"conductance", "S", "n"}
 	frequency   = dimension{"frequency", "Hz", ""}
 
 	prefixes = map[string]int{"k": 3, "": 0, "m": -3, "u": -6, "µ": -6, "μ": -6, "n": -9, "p": -12, "f": -15}

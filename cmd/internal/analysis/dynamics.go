@@ -48,7 +48,7 @@ func newDynamics(s *session, drives bool) *dynamics {
 		groups = grouped.Groups()
 	}
 	for name, p := range s.Tester.Populations {
-		if !p.IsInput() && p.Latest().Surprise.Data != nil {
+		if !p.IsInput() && p.Latest().MeanSquare.Data != nil {
 			groups[name] = []string{name}
 		}
 	}
@@ -70,7 +70,7 @@ func newDynamics(s *session, drives bool) *dynamics {
 func rms(members []*sim.Population, row int) float64 {
 	sum, size := 0.0, 0.0
 	for _, p := range members {
-		sum, size = sum+float64(p.Latest().Surprise.At(row, 0))*float64(p.Size), size+float64(p.Size)
+		sum, size = sum+float64(p.Latest().MeanSquare.At(row, 0))*float64(p.Size), size+float64(p.Size)
 	}
 	return math.Sqrt(sum / size)
 }

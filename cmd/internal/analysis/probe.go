@@ -37,7 +37,7 @@ func (s *session) probe(network string, heldOut trials) (rows []LinearProbe, err
 		decoders, scores = append(decoders, newDecoder(0, layer.Size, s.Data.Classes)), append(scores, NewCurve(1))
 		spreads = append(spreads, newComponents(layer.Size, s.Tester.MaxRows))
 	}
-	teaching, last := s.training(s.Data.Train.Len()), sim.Once(s.Network.Cue-1)
+	teaching, last := s.training(s.Data.Train.Len()), sim.Once(s.Network.Onset-1)
 	err = s.stream(teaching, last, func(b *batch, _ int) {
 		for i, layer := range s.layers {
 			decoders[i].learn(len(b.stimuli), normalised(layer), b.truth, 1-float64(b.first)/float64(len(teaching.stimuli)))

@@ -57,7 +57,7 @@ func (m *similarities) visit(b *batch, sample int) {
 	for layer, history := range m.history {
 		f := m.layers[layer].Latest()
 		for row := 0; history != nil && row < 2*len(b.stimuli); row++ {
-			length := math.Sqrt(float64(f.Surprise.At(row, 0)) * float64(f.Activity.Cols))
+			length := math.Sqrt(float64(f.MeanSquare.At(row, 0)) * float64(f.Activity.Cols))
 			tensor.Scale(history[sample-m.cue].Row(row), f.Activity.Row(row), float32(1/max(length, 1e-15)))
 		}
 	}

@@ -30,13 +30,13 @@ type session struct {
 func newSession(x *experiment.Experiment) *session {
 	x.Tester.CopyWeights(x.Network)
 	s := &session{Experiment: x, layers: x.Tester.Readout, samples: x.Samples()}
-	s.cue = sim.Schedule{First: s.samples.First, Every: s.samples.Every, End: x.Network.Cue}.Len()
+	s.cue = sim.Schedule{First: s.samples.First, Every: s.samples.Every, End: x.Network.Onset}.Len()
 	return s
 }
 
 // time returns the end of a sample's tick, in milliseconds from the label's onset.
 func (s *session) time(sample int) float64 {
-	return float64(s.Network.Time(s.samples.First + sim.Tick(sample)*s.samples.Every + 1 - s.Network.Cue))
+	return float64(s.Network.Time(s.samples.First + sim.Tick(sample)*s.samples.Every + 1 - s.Network.Onset))
 }
 
 // trials is a list of stimuli, each shown with its true label and perhaps also

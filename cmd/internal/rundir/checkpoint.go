@@ -1,18 +1,15 @@
 package rundir
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-)
 
-// A checkpoint file is this line with the format, a stream of gobs, and the SHA-256 of both.
-const checkpointHeader = "etasim checkpoint %d\n"
+	"github.com/etasim/etasim/internal/format1"
+	"github.com/etasim/etasim/internal/store"
+)
 
 // NewerFormatError refuses what a later etasim has stored.
 type NewerFormatError struct {
@@ -24,32 +21,28 @@ func (e NewerFormatError) Error() string {
 	return fmt.Sprintf("%s has format %d, and this etasim reads up to %d; use a newer one", e.Path, e.Format, Format)
 }
 
-// WriteCheckpoint writes a checkpoint, and keeps the last one as the previous.
+// WriteCheckpoint stores a checkpoint, and keeps the last one as the previous.
 // If it fails, both are as they were.
-func (f *Folder) WriteCheckpoint(encode func(*gob.Encoder) error) error {
+func WriteCheckpoint[T any](f *Folder, checkpoint *T) error {
 	file, err := createAtomic(f.File(CheckpointFile))
 	if err != nil {
 		return err
 	}
 	file.previous = f.File(PreviousFile)
-	hash := sha256.New()
-	w := io.MultiWriter(file, hash)
-	fmt.Fprintf(w, checkpointHeader, Format) // a buffered writer reports its errors again
-	if err = encode(gob.NewEncoder(w)); err == nil {
-		_, err = file.Write(hash.Sum(nil))
-	}
-	return file.commit(err)
+	return file.commit(store.Write(file, checkpoint))
 }
 
-// ReadCheckpoint decodes the latest checkpoint that is whole, if there ever was
+// ReadCheckpoint reads the latest checkpoint that is whole, if there ever was
 // one. It sets a damaged one aside, and says so in the note.
-func (f *Folder) ReadCheckpoint(decode func(*gob.Decoder) error) (note string, err error) {
-	latest := readCheckpoint(f.File(CheckpointFile), decode)
-	if _, newer := errors.AsType[NewerFormatError](latest); latest == nil || newer {
+func ReadCheckpoint[T any](f *Folder, into *T) (note string, err error) {
+	latest := readCheckpoint(f, CheckpointFile, into)
+	_, newer := errors.AsType[NewerFormatError](latest)
+	if latest == nil || newer {
 		return "", latest
 	}
-	previous := readCheckpoint(f.File(PreviousFile), decode)
-	switch missing := errors.Is(latest, fs.ErrNotExist); {
+	previous := readCheckpoint(f, PreviousFile, into)
+	missing := errors.Is(latest, fs.ErrNotExist)
+	switch {
 	case missing && errors.Is(previous, fs.ErrNotExist):
 		return "", nil
 	case previous != nil:
@@ -60,23 +53,28 @@ func (f *Folder) ReadCheckpoint(decode func(*gob.Decoder) error) (note string, e
 	return fmt.Sprintf("%v; falling back to the previous checkpoint", latest), err
 }
 
-func readCheckpoint(path string, decode func(*gob.Decoder) error) error {
-	stored, err := os.ReadFile(path)
+func readCheckpoint[T any](f *Folder, name string, into *T) error {
+	file, err := os.Open(f.File(name))
 	if err != nil {
 		return err
 	}
-	body := stored[:max(0, len(stored)-sha256.Size)]
-	if sum := sha256.Sum256(body); !bytes.Equal(sum[:], stored[len(body):]) {
-		return fmt.Errorf("%s is truncated or corrupted: its checksum does not match", path)
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
 	}
-	r, format := bytes.NewReader(body), 0
-	if _, err = fmt.Fscanf(r, checkpointHeader, &format); format > Format {
-		return NewerFormatError{path, format}
-	} else if err == nil {
-		err = decode(gob.NewDecoder(r))
+	if format1.IsCheckpoint(file) {
+		// Without its log, the run goes on with a new one.
+		progress, _ := os.ReadFile(f.File(ProgressFile))
+		err = format1.ReadCheckpoint(io.NewSectionReader(file, 0, info.Size()), progress, into)
+	} else {
+		err = store.Read(file, info.Size(), into)
+	}
+	if newer, ok := errors.AsType[store.NewerError](err); ok {
+		return NewerFormatError{file.Name(), newer.Format}
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s %w", file.Name(), err)
 	}
 	return nil
 }

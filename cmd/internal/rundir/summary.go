@@ -8,10 +8,12 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/etasim/etasim/cmd/internal/verdict"
+	"github.com/etasim/etasim/internal/format1"
+	"github.com/etasim/etasim/internal/store"
 )
 
 // Format is the version of everything in a run folder.
-const Format = 1
+const Format = store.Format
 
 // The values of Summary.Status.
 const (
@@ -95,6 +97,9 @@ func (f *Folder) ReadSummary() (*Summary, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.File(SummaryFile), err)
+	}
+	if s.Format == 1 && s.Results != nil {
+		s.Warnings = append(s.Warnings, format1.VerdictWarning)
 	}
 	return s, nil
 }

@@ -95,7 +95,7 @@ func (p *part) snapshot() taskState {
 }
 
 func (r *Run) writeCheckpoint(saved *checkpoint) error {
-	if err := r.Folder.WriteCheckpoint(saved.encode); err != nil {
+	if err := rundir.WriteCheckpoint(r.Folder, saved); err != nil {
 		return err
 	}
 	r.checkpointed = saved.Experiment

@@ -36,9 +36,9 @@ func AsRun(folder *rundir.Folder, summary *rundir.Summary, watcher Watcher) (*ex
 		if saved.Experiment != string(text) {
 			watcher.Note(path + " has been edited since the run, which the checkpoint has as it was")
 		}
-		return experiment.Parse(rundir.CheckpointFile, saved.Experiment)
+		return folder.ParseExperiment(saved.Experiment)
 	case summary.ExperimentSHA256 == "":
-		return experiment.Load(path) // there is nothing to check it against
+		return folder.LoadExperiment() // there is nothing to check it against
 	}
 	return nil, fmt.Errorf("%s has changed since the run, and no checkpoint says what it was", path)
 }

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/etasim/etasim/cmd/internal/rundir"
@@ -37,12 +36,12 @@ func resume(folder *rundir.Folder, settings []string, o Options) (*Run, error) {
 		return nil, fmt.Errorf("%s has no checkpoint to resume from, and beginning anew would overwrite its results; "+
 			"`etasim run %s` repeats the run in a new folder", folder.Path, folder.File(rundir.ExperimentFile))
 	}
-	d, err := experiment.Load(folder.File(rundir.ExperimentFile), settings...)
+	d, err := folder.LoadExperiment(settings...)
 	if err != nil {
 		return nil, err
 	}
 	checkpointed := saved.Experiment
-	if err := saved.continueAs(d); err != nil {
+	if err := saved.continueAs(d, folder); err != nil {
 		return nil, err
 	}
 	x, err := experiment.Resume(d, saved.Tasks[""].State)
@@ -64,13 +63,9 @@ func resume(folder *rundir.Folder, settings []string, o Options) (*Run, error) {
 // readCheckpoint returns an empty checkpoint if the folder has none.
 func readCheckpoint(folder *rundir.Folder, watcher Watcher) (checkpoint, error) {
 	var saved checkpoint
-	note, err := folder.ReadCheckpoint(saved.decode)
+	note, err := rundir.ReadCheckpoint(folder, &saved)
 	if note != "" {
 		watcher.Note(note)
-	}
-	if saved.ProgressBytes > 0 && saved.Progress == nil {
-		content, _ := os.ReadFile(folder.File(rundir.ProgressFile))
-		saved.Progress = content[:min(int64(len(content)), saved.ProgressBytes)]
 	}
 	return saved, err
 }
@@ -81,9 +76,9 @@ func hasResults(folder *rundir.Folder, summary *rundir.Summary) bool {
 }
 
 // continueAs makes a description the checkpoint's, if the run can go on with it.
-func (c *checkpoint) continueAs(d *experiment.Description) error {
+func (c *checkpoint) continueAs(d *experiment.Description, folder *rundir.Folder) error {
 	if c.Experiment != "" {
-		before, err := experiment.Parse(rundir.CheckpointFile, c.Experiment)
+		before, err := folder.ParseExperiment(c.Experiment)
 		if err != nil {
 			return err
 		}

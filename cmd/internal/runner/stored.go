@@ -1,11 +1,6 @@
 package runner
 
 import (
-	"encoding/gob"
-	"errors"
-	"fmt"
-	"io"
-
 	"github.com/etasim/etasim/cmd/internal/analysis"
 	"github.com/etasim/etasim/cmd/internal/verdict"
 	"github.com/etasim/etasim/networks/experiment"
@@ -27,8 +22,6 @@ type checkpoint struct {
 	Progress []byte `json:"progress"`
 	// Tasks has the parts, by their ID.
 	Tasks map[string]taskState `json:"tasks"`
-
-	ProgressBytes int64 `json:"-"` // in format 1, in place of Progress
 }
 
 // taskState is what a checkpoint holds of one part.
@@ -53,58 +46,4 @@ type taskState struct {
 	Weights string             `json:"weights_sha256"`
 	Probes  []verdict.Probe    `json:"probes"`
 	Tracked []analysis.Tracked `json:"tracked"`
-}
-
-// largeVariable follows the checkpoint as a gob of its own, since a gob is put
-// together in memory before it is written.
-type largeVariable struct {
-	Task, Name string
-	Bytes      []byte
-}
-
-// large is the size from which a variable is stored so.
-const large = 1 << 16
-
-// encode leaves the states alone, which tasks may share. It spends the map of tasks.
-func (c *checkpoint) encode(e *gob.Encoder) error {
-	var rest []largeVariable
-	for id, task := range c.Tasks {
-		if task.State == nil {
-			continue
-		}
-		state, network := *task.State, *task.State.Network
-		network.Variables = map[string][]byte{}
-		for name, bytes := range state.Network.Variables {
-			if len(bytes) >= large {
-				rest, bytes = append(rest, largeVariable{id, name, bytes}), nil
-			}
-			network.Variables[name] = bytes
-		}
-		state.Network, task.State = &network, &state
-		c.Tasks[id] = task
-	}
-	err := e.Encode(c)
-	for i := 0; i < len(rest) && err == nil; i++ {
-		err = e.Encode(rest[i])
-	}
-	return err
-}
-
-func (c *checkpoint) decode(d *gob.Decoder) error {
-	*c = checkpoint{}
-	if err := d.Decode(c); err != nil {
-		return err
-	}
-	for {
-		var v largeVariable
-		switch err := d.Decode(&v); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case c.Tasks[v.Task].State == nil:
-			return fmt.Errorf("holds %q for a task without state", v.Name)
-		}
-		c.Tasks[v.Task].State.Network.Variables[v.Name] = v.Bytes
-	}
 }

@@ -49,6 +49,9 @@ func (p *part) warn(format string, args ...any) {
 // checkNetwork warns of what has gone wrong over the part as a whole.
 func (p *part) checkNetwork() {
 	n := p.x.Network
+	for _, warning := range n.Warnings() {
+		p.warn("%s", warning)
+	}
 	for _, name := range networks.Names(n.Populations) {
 		if fired := n.Populations[name].Fired; fired != nil && fired.Count > 0 && fired.Sum == 0 {
 			p.warn("population %s was silent: it fired no spike", name)

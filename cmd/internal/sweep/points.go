@@ -3,9 +3,11 @@ package sweep
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/etasim/etasim/cmd/internal/rundir"
+	"github.com/etasim/etasim/internal/format1"
 	"github.com/etasim/etasim/networks/experiment"
 )
 
@@ -87,9 +89,10 @@ func (s *Sweep) describe(number int) (*experiment.Description, error) {
 	if err != nil || planned == nil {
 		return stored, err
 	}
+	upgrades := format1.Settings(planned.TOML())
 	for _, change := range stored.Changes(planned) {
-		// A point with another seed is still a replicate of its setting.
-		if change.Key != "seed" {
+		// A point with another seed is still a replicate of its setting, and so is one that began in format 1.
+		if change.Key != "seed" && !slices.Contains(upgrades, change.Key+"="+change.After) {
 			return nil, fmt.Errorf("point %d has %s = %s where the sweep has %s, so it cannot be compared with the others; "+
 				"move %s out of the sweep, and the point runs again", number, change.Key, change.After, change.Before, folder.Path)
 		}

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package tensor
+package sim
 
 func preferHugePages([]byte) {}

@@ -1,0 +1,39 @@
+package rundir
+
+import (
+	"os"
+	"slices"
+
+	"github.com/etasim/etasim/internal/format1"
+	"github.com/etasim/etasim/networks/experiment"
+)
+
+// LoadExperiment loads experiment.toml as the run means it, and then applies
+// settings of the form KEY=VALUE.
+func (f *Folder) LoadExperiment(settings ...string) (*experiment.Description, error) {
+	text, _ := os.ReadFile(f.File(ExperimentFile)) // Load says what is wrong with it
+	return experiment.Load(f.File(ExperimentFile), slices.Concat(f.upgrade(string(text)), settings)...)
+}
+
+// ParseExperiment does the same for the experiment in the folder's checkpoint.
+func (f *Folder) ParseExperiment(text string) (*experiment.Description, error) {
+	return experiment.Parse(CheckpointFile, text, f.upgrade(text)...)
+}
+
+// upgrade returns the settings that an experiment needs if the run began in format 1.
+func (f *Folder) upgrade(text string) []string {
+	summary, err := f.ReadSummary()
+	if err == nil && summary.Format == 1 || f.hasFormat1(CheckpointFile) || f.hasFormat1(PreviousFile) {
+		return format1.Settings(text)
+	}
+	return nil
+}
+
+func (f *Folder) hasFormat1(checkpoint string) bool {
+	file, err := os.Open(f.File(checkpoint))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return format1.IsCheckpoint(file)
+}
