@@ -30,6 +30,11 @@ func checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if d.Sweep != nil {
+				if err := d.CheckSweep(); err != nil {
+					return err
+				}
+			}
 			fmt.Fprintln(c.OutOrStdout(), x.Expanded().TOML())
 			table := newTable(c)
 			printSchedule(table, x.Network.Engine)

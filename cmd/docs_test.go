@@ -50,11 +50,13 @@ func runBlock(t *testing.T, block string) {
 		testkit.Must(t, os.WriteFile(path, []byte(content), 0o666))
 	}
 	etasim(t, 0, "check", file)
-	command := "run"
+	verb := "run"
+	settings := shorten(t, d)
 	if d.Sweep != nil {
-		command = "sweep"
+		verb = "sweep"
+		settings = append(settings, "analysis.enabled=false")
 	}
-	etasim(t, 0, append([]string{command, file, "--out", t.TempDir(), "--workers=1"}, set(shrink(t, d)...)...)...)
+	etasim(t, 0, append([]string{verb, file, "--out", t.TempDir(), "--workers=1"}, set(settings...)...)...)
 }
 
 // dataFixture returns the data file that an experiment names, if any, and contents that suit it.
@@ -86,28 +88,4 @@ func dataFixture(t *testing.T, d *experiment.Description) (path, content string)
 		return source.Path, readFile(t, testkit.NPZ(t, map[string]any{"x_train": x, "y_train": y}))
 	}
 	return "", ""
-}
-
-// shrink returns the settings that make an experiment quick.
-func shrink(t *testing.T, d *experiment.Description) (settings []string) {
-	if d.Data == nil {
-		return []string{fmt.Sprint("duration=", min(*d.Duration, 1000))}
-	}
-	if _, mnist := d.Data.Source.(*data.MNIST); mnist {
-		settings = append(testkit.Blobs(t, 120, 20, 10), "data.validation=20", "data.test_limit=40")
-	}
-	takesEpochs := len(d.Stage) == 0
-	for _, stage := range d.Stage {
-		takesEpochs = takesEpochs || stage.Epochs == nil
-	}
-	if takesEpochs {
-		settings = append(settings, fmt.Sprint("train.epochs=", min(d.Train.Epochs, 1)))
-	}
-	if d.Protocol != nil {
-		settings = append(settings, "protocol.seeds=2", "protocol.probes=1")
-	}
-	if d.Sweep != nil {
-		settings = append(settings, "sweep.seeds=1", fmt.Sprint("sweep.draws=", min(d.Sweep.Draws, 2)), "analysis.enabled=false")
-	}
-	return settings
 }

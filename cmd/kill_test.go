@@ -5,8 +5,9 @@ package cmd_test
 import (
 	"bufio"
 	"flag"
+	"fmt"
 	"io"
-	"math/rand/v2"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,10 +18,11 @@ import (
 	"time"
 
 	"github.com/etasim/etasim/cmd"
+	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/internal/testkit"
 )
 
-var kills = flag.Int("kills", 6, "how often to kill each run; with 30 or more, the runs are longer too")
+var kills = flag.Int("kills", 0, "how many signals must land, over all presets; at least one lands in each")
 
 // TestMain lets the test binary stand in for etasim, so that it can be killed.
 func TestMain(m *testing.M) {
@@ -30,11 +32,17 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// command returns etasim as a process that has not started.
+func command(t *testing.T, args ...string) *exec.Cmd {
+	process := exec.CommandContext(t.Context(), os.Args[0], args...)
+	process.Env = append(os.Environ(), "ETASIM_TEST_MAIN=1")
+	return process
+}
+
 // spawn starts etasim, and returns once it has printed a line with the given start.
 func spawn(t *testing.T, ready string, args ...string) (process *exec.Cmd, rest string) {
 	t.Helper()
-	process = exec.CommandContext(t.Context(), os.Args[0], args...)
-	process.Env = append(os.Environ(), "ETASIM_TEST_MAIN=1")
+	process = command(t, args...)
 	stderr, err := process.StderrPipe()
 	testkit.Must(t, err)
 	testkit.Must(t, process.Start())
@@ -50,58 +58,64 @@ func spawn(t *testing.T, ready string, args ...string) (process *exec.Cmd, rest 
 	return nil, ""
 }
 
-func TestKilledRunsEndLikeUnbrokenOnes(t *testing.T) {
-	const spikes = `record.spikes={kind="spikes", population="layer2", first=2, every=3}`
-	short := []string{"network.layers=[48, 48]", "data.train_limit=4000", "data.validation=500", "data.test_limit=1500", "train.epochs=2", recordWeights}
-	runs := map[string][]string{
-		"rate": append([]string{"mnist", `record.x={kind="activity", population="layer1", during="test", first=1, interval="28ms"}`}, short...),
-		"lif": append([]string{"mnist", "network.neuron=lif", "modulator.eta.delay=6ms", "trial.gap=8ms", "plasticity.iff.eligibility=10ms",
-			"plasticity.iff.interval=4ms", spikes}, short...),
-		"online":        append([]string{"online", "modulator.eta.delay=6ms", "plasticity.iff.eligibility=10ms"}, short...),
-		"prediction1":   append([]string{"prediction1", recordWeights}, shortPrediction1...),
-		"distal-reward": {"distal-reward", "duration=100s", "record.others.interval=100s", "record.chosen.interval=1s", "modulator.dopamine.window=200ms"},
-	}
-	if *kills >= 30 {
-		runs["prediction1"], runs["distal-reward"] = []string{"prediction1", "protocol.seeds=2", recordWeights}, []string{"distal-reward"}
-		for _, name := range []string{"rate", "lif"} {
-			runs[name] = append(runs[name], "network.layers=[256, 256]", "data.train_limit=60000")
-		}
-	}
-	for name, experiment := range runs {
-		t.Run(name, func(t *testing.T) {
-			began, rng := time.Now(), rand.New(rand.NewPCG(1, 2))
-			want, _ := run(t, experiment[0], experiment[1:]...)
-			life, dir := time.Since(began)/time.Duration(*kills), t.TempDir()
-			args := append([]string{"run", experiment[0], "--out", dir}, set(experiment[1:]...)...)
-			unfinished, midway := 0, 0
-			for range *kills {
-				process, _ := spawn(t, "writing to", append(args, "--checkpoint-every", (life/8).String())...)
-				time.Sleep(time.Duration(rng.Float64() * float64(life)))
-				partial := filepath.Join(dir, ".checkpoint.partial")
-				for wait, aim := time.Now(), rng.IntN(3) == 0; aim && time.Since(wait) < life/4; {
-					_, err := os.Stat(partial)
-					aim = err != nil // until a checkpoint is being written
-				}
-				_ = process.Process.Kill() // it may have finished
-				if process.Wait() != nil {
-					unfinished++
-				}
-				if os.Remove(partial) == nil {
-					midway++
-				}
-				args = []string{"resume", dir}
+// killAndResume sends signals to runs at random times, and resumes them. Each
+// run that comes to its end is compared, and the next one begins.
+func (c *crossing) killAndResume(t *testing.T) {
+	signals := []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGKILL, syscall.SIGINT, syscall.SIGKILL, syscall.SIGHUP, syscall.SIGKILL, syscall.SIGUSR1}
+	wanted := max(1, (*kills+len(crossed())-1)/len(crossed()))
+	// The longest wait adapts, so that about three signals land in each run.
+	longest := 20 * time.Millisecond
+	landed := map[syscall.Signal]int{}
+	total, finished, inCheckpoint := 0, 0, 0
+	for total < wanted {
+		dir := t.TempDir()
+		args := []string{"run", c.file(t), "--out", dir}
+		for total < wanted {
+			process, _ := spawn(t, "writing to", append(args, "--checkpoint-every=1ms", fmt.Sprint("--workers=", 1+c.random.IntN(3)))...)
+			args = []string{"resume", dir}
+			time.Sleep(time.Duration(c.random.Float64() * float64(longest)))
+			signal := signals[total%len(signals)]
+			_ = process.Process.Signal(signal) // it may have finished
+			err := process.Wait()
+			if status(dir) == rundir.Done {
+				longest = longest * 3 / 4
+				break
 			}
-			t.Logf("killed %d times, %d of them during a checkpoint", unfinished, midway)
-			etasim(t, 0, "resume", dir)
-			sameResults(t, dir, want)
-		})
+			if signal != syscall.SIGKILL && (process.ProcessState.ExitCode() != 75 || status(dir) != rundir.Stopped) {
+				t.Fatalf("after %v the run ended with %v, as %q", signal, err, status(dir))
+			}
+			if process.ProcessState.ExitCode() > 0 && signal == syscall.SIGKILL {
+				t.Fatalf("the run ended by itself, with %v: %s", err, summaryOf(t, dir).Error)
+			}
+			if os.Remove(filepath.Join(dir, "."+rundir.CheckpointFile+".partial")) == nil {
+				inCheckpoint++
+			}
+			longest = longest * 11 / 10
+			landed[signal]++
+			total++
+		}
+		if status(dir) != rundir.Done {
+			etasim(t, 0, "resume", dir, "--workers=1")
+		}
+		sameResults(t, dir, c.unbroken)
+		finished++
 	}
+	t.Logf("%d signals landed in %d runs, %d of them while a checkpoint was written: %v", total, finished, inCheckpoint, landed)
+}
+
+// status returns "" for a run that has no summary yet.
+func status(dir string) string {
+	summary, err := (&rundir.Folder{Path: dir}).ReadSummary()
+	if err != nil {
+		return ""
+	}
+	return summary.Status
 }
 
 func TestSignalsAndATimeLimitStopWith75(t *testing.T) {
 	dir := t.TempDir()
 	args, last := []string{"run", "cuba", "--out", dir, "--set", "duration=1e6s"}, 0.0
-	for _, signal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1, nil} {
+	for _, signal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGHUP, nil} {
 		if signal == nil {
 			args = append(args, "--max-time", "100ms")
 		}
@@ -118,5 +132,80 @@ func TestSignalsAndATimeLimitStopWith75(t *testing.T) {
 	}
 	if entries, _ := filepath.Glob(filepath.Join(dir, "checkpoint*")); !slices.Equal(entries, []string{filepath.Join(dir, "checkpoint"), filepath.Join(dir, "checkpoint.previous")}) {
 		t.Errorf("the checkpoints are %v", entries)
+	}
+}
+
+// endless starts a run that only a signal will end, and returns once it has validated.
+func endless(t *testing.T, dir string, flags ...string) *exec.Cmd {
+	t.Helper()
+	args := []string{"run", rateRecipe, "--out", dir, "--set=train.epochs=1e6", "--set=record={}"}
+	if exists(dir, rundir.ExperimentFile) {
+		args = []string{"resume", dir}
+	}
+	process, _ := spawn(t, "epoch", append(append(args, "--workers=1"), flags...)...)
+	return process
+}
+
+func wantStopped(t *testing.T, process *exec.Cmd, dir string) {
+	t.Helper()
+	err := process.Wait()
+	if s := summaryOf(t, dir); process.ProcessState.ExitCode() != 75 || s.Status != rundir.Stopped || s.Trials == 0 {
+		t.Errorf("ended with %v, as %s, after %d trials", err, s.Status, s.Trials)
+	}
+}
+
+// Slurm's scancel signals a task's script and etasim, and the script passes its signal on.
+func TestSeveralSignalsAtOnceLeaveACheckpoint(t *testing.T) {
+	dir := t.TempDir()
+	process := endless(t, dir)
+	for range 5 {
+		_ = process.Process.Signal(syscall.SIGTERM) // it may have ended
+		time.Sleep(time.Millisecond)
+	}
+	wantStopped(t, process, dir)
+}
+
+func TestAClosedPipeStopsARunWithACheckpoint(t *testing.T) {
+	dir := t.TempDir()
+	process := command(t, "run", rateRecipe, "--out", dir, "--set=train.epochs=1e6", "--workers=1")
+	stderr, err := process.StderrPipe()
+	testkit.Must(t, err)
+	testkit.Must(t, process.Start())
+	_, err = bufio.NewReader(stderr).ReadString('\n')
+	testkit.Must(t, err)
+	stderr.Close()
+	wantStopped(t, process, dir)
+}
+
+func TestAKilledRunIsTestedAtItsLatestCheckpoint(t *testing.T) {
+	dir := t.TempDir()
+	process := endless(t, dir)
+	testkit.Must(t, process.Process.Signal(syscall.SIGTERM))
+	wantStopped(t, process, dir)
+	stale := summaryOf(t, dir).WeightsSHA256
+
+	process = endless(t, dir, "--checkpoint-every=1ms")
+	for summaryOf(t, dir).WeightsSHA256 == stale {
+		time.Sleep(time.Millisecond)
+	}
+	testkit.Must(t, process.Process.Kill())
+	_ = process.Wait() // which reports the kill
+
+	out := t.TempDir()
+	_, stderr := etasim(t, 0, "test", dir, "--out", out)
+	contains(t, stderr, "is unfinished (running)")
+	if summaryOf(t, out).WeightsSHA256 == stale {
+		t.Error("tested the weights of the first stop")
+	}
+}
+
+func TestAFinishedRunKeepsItsHistoryOnOtherKernels(t *testing.T) {
+	dir, _ := run(t, rateRecipe, "train.epochs=1")
+	want := files(t, dir)
+	process := command(t, "resume", dir, "--workers=5")
+	process.Env = append(process.Env, "GODEBUG=cpu.all=off")
+	testkit.Must(t, process.Run())
+	if !maps.Equal(files(t, dir), want) {
+		t.Errorf("the folder has changed, and the summary is\n%s", readFile(t, dir, rundir.SummaryFile))
 	}
 }

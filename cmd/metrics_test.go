@@ -69,6 +69,30 @@ func TestMetricsAreValidCompleteAndChangeNothing(t *testing.T) {
 	}
 }
 
+func TestTwoRunsOfOneNameHaveTheirOwnMetrics(t *testing.T) {
+	var series []string
+	for range 2 {
+		parent := t.TempDir()
+		file := filepath.Join(parent, "etasim.prom")
+		args := []string{"run", rateRecipe, "--set=train.epochs=1", "--out", filepath.Join(parent, "run"), "--metrics-file", file}
+		etasim(t, 0, args...)
+		written := readFile(t, file)
+		etasim(t, 2, args...)
+		if readFile(t, file) != written {
+			t.Error("a refused run has changed the file")
+		}
+		for _, name := range regexp.MustCompile(`(?m)^etasim_.*\}`).FindAllString(written, -1) {
+			if slices.Contains(series, name) {
+				t.Errorf("both runs have %s", name)
+			}
+			series = append(series, name)
+		}
+	}
+	if len(series) == 0 {
+		t.Error("the files have no metrics")
+	}
+}
+
 func TestAPortInUseIsAnErrorBeforeAnyWork(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	testkit.Must(t, err)

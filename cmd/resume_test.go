@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,15 +20,19 @@ func summaryOf(t *testing.T, dir string) rundir.Summary {
 	return readJSON[rundir.Summary](t, filepath.Join(dir, rundir.SummaryFile))
 }
 
+// howItRan matches the lines of a summary that are no result.
+var howItRan = regexp.MustCompile(`"(workers|experiment_sha256|(build|run|train|test|analysis)_seconds)": .*`)
+
 // results is all that two runs of one experiment must have in common.
 func results(t *testing.T, dir string) map[string]string {
 	t.Helper()
-	s := summaryOf(t, dir)
 	progress := strings.Split(readFile(t, dir, rundir.ProgressFile), "\n")
 	slices.Sort(progress) // arms take turns as they come
 	all := map[string]string{
-		"summary":  fmt.Sprint(s.Status, s.WeightsSHA256, s.Populations),
-		"progress": strings.Join(progress, "\n"), "weights": readFile(t, dir, rundir.WeightsFile),
+		"summary":     howItRan.ReplaceAllString(readFile(t, dir, rundir.SummaryFile), ""),
+		"progress":    strings.Join(progress, "\n"),
+		"weights.npz": readFile(t, dir, rundir.WeightsFile),
+		"report":      fmt.Sprint(exists(dir, rundir.ReportFile)),
 	}
 	tables, err := filepath.Glob(filepath.Join(dir, "*.par*"))
 	testkit.Must(t, err)
@@ -43,13 +48,27 @@ func sameResults(t *testing.T, dir, want string) {
 	got := results(t, dir)
 	for name, content := range results(t, want) {
 		if got[name] != content {
-			t.Errorf("%s differs: got %d bytes, want %d\n%.300s", name, len(got[name]), len(content), got[name])
+			t.Errorf("%s differs: %s", name, firstDifference(got[name], content))
 		}
 		delete(got, name)
 	}
 	for name := range got {
 		t.Errorf("%s is there too", name)
 	}
+}
+
+func firstDifference(got, want string) string {
+	at := 0
+	for at < min(len(got), len(want)) && got[at] == want[at] {
+		at++
+	}
+	from := max(0, at-100)
+	return fmt.Sprintf("at byte %d of %d and %d,\n got %.200q\nwant %.200q", at, len(got), len(want), got[from:], want[from:])
+}
+
+func exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
+	return err == nil
 }
 
 const recordWeights = `record.w={kind="weights", projection="layer1.forward", pre=[0], post=[0]}`

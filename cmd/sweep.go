@@ -111,7 +111,7 @@ func printSweep(c *cobra.Command, s *sweep.Sweep) error {
 		return failed(err)
 	}
 	if results.Warned > 0 {
-		printWarnings(c, []string{fmt.Sprintf("%d points have warnings, which %s lists", results.Warned, sweep.ResultsFile)})
+		printWarnings(c, []string{fmt.Sprintf("%d of %d points have warnings, which %s lists", results.Warned, s.Len(), sweep.ResultsFile)})
 	}
 	table := newTable(c)
 	printTable(table, results.Means)

@@ -1,18 +1,17 @@
-//go:build unix
-
 package cmd_test
 
 import (
 	"encoding/csv"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/etasim/etasim/cmd/internal/verdict"
 	"github.com/etasim/etasim/internal/testkit"
 )
 
@@ -81,6 +80,7 @@ func TestASweepGoesOnPastFailuresAndSkipsWhatIsDone(t *testing.T) {
 func TestBadSweepsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 	for tables, want := range map[string]string{
 		"sweep.grid.train.bach = [1, 2]":                 `did you mean "batch"?`,
+		"sweep.grid.neuron.lif.tau = [\"5ms\", \"9ms\"]": "no effect",
 		"sweep.seeds = 1000000":                          "the limit is 100000",
 		"sweep.uniform.trial.gap = [\"1ms\", \"3s\"]":    "in one unit",
 		"sweep.log_uniform.plasticity.iff.gain = [0, 1]": "has no logarithm",
@@ -96,23 +96,69 @@ func TestBadSweepsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 	}
 }
 
-// A stand-in for sbatch runs the tasks in turn. examples/slurm/check.sh uses the real one.
-func TestAwkwardPathsReachSlurmTasksUnchanged(t *testing.T) {
-	bin := filepath.Join(t.TempDir(), `a 'b' "$c"`)
-	testkit.Must(t, os.Mkdir(bin, 0o777))
-	testkit.Must(t, os.WriteFile(filepath.Join(bin, "etasim"), []byte(readFile(t, os.Args[0])), 0o777))
-	testkit.Must(t, os.WriteFile(filepath.Join(bin, "sbatch"), []byte(`#!/bin/bash
-while [ "$1" != -- ]; do echo "$1"; case $1 in --array=*) tasks=${1#*=} ;; esac; shift; done
-shift
-for task in ${tasks//,/ }; do SLURM_ARRAY_TASK_ID=$task bash "$@" || exit; done
-`), 0o777))
-	args := smallSweep(t, "[sweep]\nseeds = 2\nslurm = \"--comment=a $b\"\ngrid.name = [\"it's $HOME `x` \\\"y\\\"\"]\n")
-	local, remote := t.TempDir(), filepath.Join(bin, "$(x); %a")
-	etasim(t, 0, append(args, "--out", local)...)
-	submit := exec.CommandContext(t.Context(), filepath.Join(bin, "etasim"), append(slices.Clip(args), "--out", remote, "--slurm")...)
-	submit.Env = append(os.Environ(), "ETASIM_TEST_MAIN=1", "PATH="+bin+":"+os.Getenv("PATH"))
-	printed, err := submit.CombinedOutput()
-	if contains(t, string(printed), "--comment=a $b\n", "--array=0,1\n"); err != nil || readFile(t, remote, "results.csv") != readFile(t, local, "results.csv") {
-		t.Errorf("error %v:\n%s", err, printed)
+func TestEachSettingAndSeedCountsOnce(t *testing.T) {
+	dir := t.TempDir()
+	stdout, stderr := etasim(t, 0, append(smallSweep(t, "[sweep]\ndraws = 8\nchoice.network.layers = [[8], [16]]\n"), "--out", dir)...)
+	contains(t, stderr, "2 of 2 points to run", "6 more points repeat")
+	if layers := sweepTable(t, dir)["network.layers"]; len(layers) != 2 || layers[0] == layers[1] || !regexp.MustCompile(`\[16\] +1 `).MatchString(stdout) {
+		t.Errorf("the points have the layers %v, and the means are\n%s", layers, stdout)
+	}
+}
+
+func TestThePointsOfAProtocolShareNoSeed(t *testing.T) {
+	dir := t.TempDir()
+	etasim(t, 0, "sweep", armsRecipe, "--out", dir, "--set=sweep.seeds=2")
+	for point, want := range map[string]string{"00000": "[1 2]", "00001": "[3 4]"} {
+		var seeds []int64
+		for _, probe := range readTable[verdict.Probe](t, filepath.Join(dir, "points", point), "probes") {
+			seeds = append(seeds, probe.Seed)
+		}
+		slices.Sort(seeds)
+		if got := fmt.Sprint(slices.Compact(seeds)); got != want {
+			t.Errorf("point %s has the seeds %s, want %s", point, got, want)
+		}
+	}
+}
+
+func TestAFailedArmEndsNoOtherPoint(t *testing.T) {
+	dir := t.TempDir()
+	etasim(t, 1, "sweep", armsRecipe, "--out", dir, `--set=plasticity.iff.optimizer={kind="sgd", rate=0.1}`, "--set=sweep.grid.arm.noise.doses=[[1e30], [0.5]]")
+	table := sweepTable(t, dir)
+	contains(t, fmt.Sprint(table["status"], table["error"]), "[failed done]", "arm noise 1e+30 of seed 1 failed")
+	if intact := table["suppression.intact"]; intact[0] == "" || intact[0] != intact[1] {
+		t.Errorf("the intact arm has %q", intact)
+	}
+}
+
+func TestUnlikePointsAreRefused(t *testing.T) {
+	trees := readFile(t, "testdata/recipes/trees.csv")
+	data := testkit.File(t, "trees.csv", trees)
+	dir := t.TempDir()
+	args := []string{"sweep", rateRecipe, "--out", dir, "--set=sweep.seeds=2", "--set=train.epochs=1", "--set=data.path=" + data}
+	etasim(t, 0, args...)
+	want := readFile(t, dir, "results.csv")
+
+	writeFile(t, filepath.Dir(data), "trees.csv", strings.Replace(trees, "0.44", "0.45", 1))
+	_, stderr := etasim(t, 2, args...)
+	contains(t, stderr, "the data has changed since point 0 began")
+	writeFile(t, filepath.Dir(data), "trees.csv", trees)
+	etasim(t, 0, args...)
+
+	etasim(t, 0, "resume", filepath.Join(dir, "points", "00001"), "--set=train.epochs=2")
+	_, stderr = etasim(t, 2, args...)
+	contains(t, stderr, "point 1 has train.epochs = 2", "cannot be compared")
+	if readFile(t, dir, "results.csv") != want {
+		t.Error("a refusal changed the table")
+	}
+}
+
+func TestThePointsWarningsAreInTheTable(t *testing.T) {
+	dir := t.TempDir()
+	_, stderr := etasim(t, 0, "sweep", rateRecipe, "--out", dir, "--set=sweep.grid.plasticity.iff.optimizer.rate=[1.8e-3, 1e9]")
+	warnings := sweepTable(t, dir)["warnings"]
+	contains(t, stderr+warnings[1], "1 of 2 points have warnings", "has blown up")
+	contains(t, readFile(t, dir, "report.html"), "has blown up")
+	if warnings[0] != "" {
+		t.Errorf("the healthy point has the warning %q", warnings[0])
 	}
 }

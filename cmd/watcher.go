@@ -34,6 +34,9 @@ func newWatcher(c *cobra.Command) *watcher {
 }
 
 func (w *watcher) Progress(phase experiment.Phase, done, total int64) {
+	if phase == experiment.Validating || phase == experiment.Probing {
+		return // they interrupt training, whose bar stays
+	}
 	if phase != w.phase {
 		w.begin(phase, done, total)
 	}

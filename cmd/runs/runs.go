@@ -65,6 +65,9 @@ func Test(ctx context.Context, trained, folder string, o Options, settings ...st
 	if err != nil {
 		return nil, err
 	}
+	if !source.Has(rundir.WeightsFile) {
+		return nil, fmt.Errorf("%s has no weights yet; `etasim resume` continues or repairs the run", trained)
+	}
 	// As for resuming, an edit of experiment.toml can say where the data has moved.
 	edited, err := source.LoadExperiment()
 	if err == nil && edited.Continues(d) == nil {

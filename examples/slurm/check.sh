@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs a sweep of 12 points on a throwaway single-node Slurm, has one task cut off and requeued,
-# and checks that the table equals that of a local sweep.
+# Runs two sweeps on a throwaway single-node Slurm, and checks that their tables equal those of local
+# sweeps. In the first, a task is requeued. The second is cancelled, and submitted again.
 #
 # It needs root, Go, and Debian's slurmctld, slurmd, slurm-client and munge. All daemons listen on
 # loopback only, keep their files in a temporary folder, and are stopped at the end.
@@ -55,30 +55,64 @@ await() {
 }
 await 30 sh -c 'sinfo -h | grep -q idle'
 
-cat >"$awkward/sweep.toml" <<'TOML'
+etasim=$awkward/etasim
+check() { "$@" || { echo "failed: $*"; exit 1; }; }
+idle() { [ -z "$(squeue --noheader)" ]; }
+# submit SWEEP OPTIONS prints the job's ID, if there is anything to submit.
+submit() { "$etasim" sweep "$awkward/$1.toml" --out "$awkward/$1" --slurm --set "sweep.slurm=$2" | awk '{print $NF}'; }
+compare() {
+  "$etasim" sweep "$awkward/$1.toml" --out "$awkward/$1-local" >/dev/null 2>&1
+  cmp "$awkward/$1-local/results.csv" "$awkward/$1/results.csv"
+  echo "$(grep -c ,done, "$awkward/$1/results.csv") points are done, and the tables are equal"
+}
+
+echo "== One task at a time, of which one makes way and comes back"
+cat >"$awkward/requeued.toml" <<'TOML'
 extends = "mnist"
 network.layers = [64, 64]
 analysis.enabled = false
 
 [sweep]
 seeds = 3
-slurm = ["--time=10", "--comment=it's $HOME"]
-grid.train.epochs = [4, 0.2]
+grid.train.epochs = [2, 0.1]
 grid.name = ["a b", "'c' \"d\" $HOME"]
 TOML
-"$awkward/etasim" sweep "$awkward/sweep.toml" --out "$awkward/local" >/dev/null
-job=$("$awkward/etasim" sweep "$awkward/sweep.toml" --out "$awkward/slurm" --slurm | awk '{print $NF}')
-
-# This is the signal that Slurm sends as a task nears its time limit. While the array has pending
-# tasks, Slurm 22.05 delivers it but reports failure, and scancel would send it again and again.
-await 60 test -e "$awkward/slurm/points/00000/experiment.toml"
-sleep 1
+job=$(submit requeued '["--time=10", "--array=%1", "--comment=it'\''s $HOME"]')
+await 60 test -e "$awkward/requeued/points/00000/checkpoint"
+check [ "$(squeue --noheader --states=running | wc -l)" = 1 ]
+# While the array has pending tasks, Slurm 22.05 delivers the signal but reports failure, and
+# scancel would send it again and again.
 timeout 2 scancel --batch --signal=USR1 "${job}_0" || true
-await 30 grep -q requeued "$awkward/slurm/logs/0.log"
+await 30 grep -q requeued "$awkward/requeued/logs/0.log"
 await 60 sh -c "squeue -h -j ${job}_0 -t pending | grep -q ."
 scontrol update "job=${job}_0" StartTime=now
-await 600 test -e "$awkward/slurm/report.html"
+await 600 idle
+cat "$awkward/requeued/logs/0.log"
+compare requeued
 
-cat "$awkward/slurm/logs/0.log"
-cmp "$awkward/local/results.csv" "$awkward/slurm/results.csv"
-echo "$(grep -c ,done, "$awkward/slurm/results.csv") points are done, and the tables are equal"
+echo "== Tasks of two CPUs are cancelled"
+cat >"$awkward/cancelled.toml" <<'TOML'
+extends = "mnist"
+network.layers = [64, 64]
+analysis.enabled = false
+train.epochs = 4
+sweep.seeds = 2
+TOML
+log=$awkward/cancelled/logs/0.log
+job=$(submit cancelled '["--cpus-per-task=2"]')
+await 60 grep -q "epoch 1" "$log"
+scancel "$job"
+await 60 idle
+check grep -q "with 2 workers" "$log"
+check grep -q CANCELLED "$log"
+check grep -q ^0,1,stopped, "$awkward/cancelled/results.csv"
+check grep -q ^1,2,pending, "$awkward/cancelled/results.csv"
+
+echo "== They are submitted again for the whole node, and then once too often"
+check [ -n "$(submit cancelled '["--exclusive"]')" ]
+check [ -z "$(submit cancelled '["--exclusive"]')" ]
+await 600 idle
+cat "$log"
+check [ "$(grep -c "with 2 workers" "$log")" = 2 ]
+check [ "$(grep -c "epoch 1:" "$log")" = 1 ]
+compare cancelled

@@ -73,6 +73,9 @@ func (r *Run) repair(ctx context.Context) error {
 	if err := r.Folder.WriteSummary(r.done); err != nil {
 		return err
 	}
+	if err := r.rewriteTest(); err != nil {
+		return err
+	}
 	if err := r.analyse(ctx); err != nil {
 		return err
 	}

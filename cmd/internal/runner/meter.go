@@ -50,10 +50,13 @@ func (r *Run) showProgress(p *part, phase experiment.Phase, by int64) {
 		m.began = time.Now()
 		m.first = m.done
 	}
-	if phase == experiment.Testing && !r.hasArms() {
-		r.Watcher.Progress(phase, p.scored(), p.x.Status().ToScore)
-	} else if by > 0 {
+	switch {
+	case phase != experiment.Testing:
 		r.Watcher.Progress(phase, m.done, m.total)
+	case r.hasArms():
+		r.Watcher.Progress(experiment.Probing, m.done, m.total) // a trunk's test is the baseline probe
+	default:
+		r.Watcher.Progress(phase, p.scored(), p.x.Status().ToScore)
 	}
 	if r.Metrics != nil && m.done > m.first {
 		r.Metrics.Progress(float64(m.done)/float64(m.total), m.timeLeft())

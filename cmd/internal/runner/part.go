@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -60,14 +61,19 @@ func (p *part) execute(ctx context.Context, pool *tensor.Pool) error {
 }
 
 // change keeps checkpoints out of a change, and out for good if it fails.
-func (p *part) change(do func() error) error {
+// A panic, as of a plugin, fails the run and spares the other points of a sweep.
+func (p *part) change(do func() error) (err error) {
 	p.run.pause.RLock()
 	defer p.run.pause.RUnlock()
-	err := do()
-	if err != nil {
-		p.run.unsavable.Store(true)
-	}
-	return err
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if err != nil {
+			p.run.unsavable.Store(true)
+		}
+	}()
+	return do()
 }
 
 func (p *part) open(pool *tensor.Pool) error {

@@ -13,6 +13,9 @@ import (
 
 func (r *Run) writeReport(ctx context.Context, summary *rundir.Summary) error {
 	r.showPhase(Reporting)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	// The description in use may lack keys that only matter at the beginning.
 	d, err := experiment.Parse(rundir.ExperimentFile, r.saved.Experiment)
 	if err != nil {

@@ -22,8 +22,9 @@ import (
 
 // Watcher is told how a run is going, by one goroutine at a time.
 type Watcher interface {
-	// Progress is called after every step. The analysis and the report are not
-	// counted, and call it once, with a total of zero.
+	// Progress is called after every step. Validation and probes repeat the
+	// counts of training. The analysis and the report are not counted, and call
+	// it once, with a total of zero.
 	Progress(phase experiment.Phase, done, total int64)
 	// Note is called with anything else worth a line.
 	Note(text string)

@@ -16,6 +16,22 @@ type testRow struct {
 	Chosen   bool    `parquet:"chosen"`
 }
 
+// rewriteTest repeats the test of a finished run, if its table is lost.
+func (r *Run) rewriteTest() error {
+	if !r.principal.tested() || r.Folder.HasTable(testTable) {
+		return nil
+	}
+	observer, ok := r.experiment.Observer()
+	if !ok {
+		return nil
+	}
+	score, err := observer.Score(observer.HeldOut)
+	if err != nil {
+		return err
+	}
+	return writeTest(r.Folder, score)
+}
+
 func writeTest(folder *rundir.Folder, score *experiment.Score) error {
 	rows := make([]testRow, 0, len(score.Surprise.Values()))
 	for stimulus, truth := range score.Truth {

@@ -46,10 +46,13 @@ func Plan(d *experiment.Description, dir string) (*Sweep, error) {
 	return s, nil
 }
 
-// checkNew refuses a folder that is in use, and a sweep whose points all have a
-// mistake, as they do when a key is misspelt.
+// checkNew refuses a folder that is in use, a key without effect, and a sweep
+// whose points all have a mistake, as they do when a key is misspelt.
 func (s *Sweep) checkNew() error {
 	if err := rundir.Vacant(s.Dir); err != nil {
+		return err
+	}
+	if err := s.description.CheckSweep(); err != nil {
 		return err
 	}
 	var first error

@@ -90,7 +90,7 @@ func (s *Sweep) Submit(ctx context.Context, out, notes io.Writer, flags ...strin
 		return nil
 	}
 
-	printed, err := sub.sbatch(ctx, "task.sh", "%a.log", "--array="+strings.Join(tasks, ",")+sub.throttle, flags)
+	printed, err := sub.sbatch(ctx, "task.sh", "%a.log", "--array="+ranges(tasks)+sub.throttle, flags)
 	if err != nil {
 		return err
 	}
@@ -154,18 +154,36 @@ func withoutArray(options []string) (rest []string, limit string) {
 	return rest, limit
 }
 
-func (s *Sweep) tasksToSubmit(queued map[string]bool) []string {
+func (s *Sweep) tasksToSubmit(queued map[string]bool) []int {
 	wanted := make([]bool, maxTasks)
 	for _, number := range s.Unfinished() {
 		wanted[number%maxTasks] = true
 	}
-	var tasks []string
+	var tasks []int
 	for task := range maxTasks {
-		if index := strconv.Itoa(task); wanted[task] && !queued[index] {
-			tasks = append(tasks, index)
+		if wanted[task] && !queued[strconv.Itoa(task)] {
+			tasks = append(tasks, task)
 		}
 	}
 	return tasks
+}
+
+// ranges writes rising numbers as sbatch takes them, such as 0-3,7.
+func ranges(numbers []int) string {
+	var list []string
+	for len(numbers) > 0 {
+		length := 1
+		for length < len(numbers) && numbers[length] == numbers[0]+length {
+			length++
+		}
+		text := strconv.Itoa(numbers[0])
+		if length > 1 {
+			text += "-" + strconv.Itoa(numbers[length-1])
+		}
+		list = append(list, text)
+		numbers = numbers[length:]
+	}
+	return strings.Join(list, ",")
 }
 
 // sbatch submits a script. The user's options override the defaults before
