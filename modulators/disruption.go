@@ -6,18 +6,19 @@ import (
 	"github.com/etasim/etasim/sim"
 )
 
-// Disruption describes a perturbation of a channel, and where it applies.
+// Disruption describes a perturbation of a channel or of the circuit, and where it applies.
 // Disruptions compose: each acts on what the one before has left.
 type Disruption struct {
 	Effect
-	// The [modulator.NAME] table that is disrupted.
-	Modulator string `toml:"modulator" names:"modulator" is:"required"`
+	// The [modulator.NAME] table that is disrupted. All kinds need it but lesion, inhibit and stimulate.
+	Modulator string `toml:"modulator" names:"modulator" is:"optional"`
 	// The [stage.NAME] tables in which it applies. Default: all.
 	Stages []string `toml:"stages" names:"stage" is:"one-or-many"`
-	// Start and end of the time, from the label's onset, in which broadcasts
-	// that leave the source are affected. Default: all.
-	Window *[2]sim.Duration `toml:"window"`
-	// The populations at which it applies, as with local optogenetics. Default: all.
+	// Start and end of the time in which it applies, from the label's onset or the
+	// start of the run. Before the label, times are negative. A broadcast counts
+	// by when it leaves its source. Default: all.
+	Window *[2]sim.Duration `toml:"window" is:"signed"`
+	// The populations at which a modulator is disrupted, as with local optogenetics. Default: all.
 	Layers []string `toml:"layers" names:"population" is:"one-or-many"`
 	// The chance that it applies.
 	Share float64 `toml:"share" range:"[0,1]"`
@@ -29,6 +30,50 @@ type Disruption struct {
 func (d *Disruption) SetDefaults() {
 	d.Share = 1
 	d.Per = "trial"
+}
+
+// Validate checks that the keys suit the kind.
+func (d *Disruption) Validate() error {
+	const reason = "applies to disruptions of a modulator, and this one acts on the circuit"
+	switch {
+	case d.Window != nil && d.Window[0] >= d.Window[1]:
+		return sim.Refuse("window", "want a start and a later end")
+	case !d.IsOnCircuit() && d.Modulator == "":
+		return sim.Refuse("modulator", "is missing")
+	case !d.IsOnCircuit():
+		return nil
+	case d.Modulator != "":
+		return sim.Refuse("modulator", reason)
+	case d.Layers != nil:
+		return sim.Refuse("layers", reason)
+	case d.Per != "trial":
+		return sim.Refuse("per", reason)
+	}
+	return nil
+}
+
+// IsOnCircuit reports whether the disruption acts on projections or neurons.
+func (d *Disruption) IsOnCircuit() bool {
+	_, ok := d.Effect.(CircuitEffect)
+	return ok
+}
+
+// Span returns the ticks [start, end) of a trial in which the disruption applies.
+func (d *Disruption) Span(t sim.Timing) (start, end sim.Tick, err error) {
+	if d.Window == nil {
+		return 0, t.Length, nil
+	}
+	start = t.Onset + t.Ticks(d.Window[0])
+	if start < 0 {
+		return 0, 0, sim.Refuse("window", "starts at %v, and the earliest time is %v", d.Window[0], t.Time(-t.Onset))
+	}
+	return start, t.Onset + t.Ticks(d.Window[1]), nil
+}
+
+// CircuitEffect is a kind that disrupts no channel; see package lesions.
+type CircuitEffect interface {
+	Effect
+	OnCircuit()
 }
 
 // Effect is what a disruption does: the table's kind.
@@ -69,10 +114,10 @@ func (d *Disruption) Build(c *sim.Component, ch *Channel) error {
 	if err != nil {
 		return err
 	}
-	built := &disruption{Disruption: d, Action: action, c: c, key: c.Key("share"), end: c.Length, affected: c.Meter("disrupted", c.Name)}
-	if d.Window != nil {
-		built.start = c.Onset + c.Ticks(d.Window[0])
-		built.end = c.Onset + c.Ticks(d.Window[1])
+	built := &disruption{Disruption: d, Action: action, c: c, key: c.Key("share"), affected: c.Meter("disrupted", c.Name)}
+	built.start, built.end, err = d.Span(c.Timing)
+	if err != nil {
+		return err
 	}
 	first, _ := ch.When.Next(built.start)
 	affected := sim.Schedule{First: first, Every: ch.When.Every, End: min(ch.When.End, built.end)}

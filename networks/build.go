@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/etasim/etasim/internal/schema"
+	"github.com/etasim/etasim/lesions"
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/labelled"
 )
@@ -45,7 +46,7 @@ func (d *Description) Build(e *sim.Engine, inputs ...*sim.Population) (*Network,
 	for _, input := range inputs {
 		n.Populations[input.Name] = input
 	}
-	for _, stage := range []func(*Network, *sim.Problems){d.buildPopulations, d.buildProjections, d.buildGuards, d.buildChannels} {
+	for _, stage := range []func(*Network, *sim.Problems){d.buildPopulations, d.buildProjections, d.buildGuards, d.buildChannels, d.buildLesions} {
 		var problems sim.Problems
 		stage(n, &problems)
 		if len(problems) > 0 {
@@ -94,7 +95,7 @@ func (d *Description) buildChannels(n *Network, problems *sim.Problems) {
 			problems.Include(tableKey(modulatorRole, name), err)
 			continue
 		}
-		for _, applied := range d.activeDisruptions() {
+		for _, applied := range d.ActiveDisruptions() {
 			table := d.Disruption[applied]
 			if table.Modulator == name {
 				problems.Include(tableKey(disruptionRole, applied), table.Build(n.Component(disruptionRole, applied), channel))
@@ -105,8 +106,17 @@ func (d *Description) buildChannels(n *Network, problems *sim.Problems) {
 	}
 }
 
-// activeDisruptions names those that apply, in order.
-func (d *Description) activeDisruptions() []string {
+func (d *Description) buildLesions(n *Network, problems *sim.Problems) {
+	circuit := &lesions.Circuit{Projections: n.Projections, Populations: n.Populations}
+	for _, name := range d.ActiveDisruptions() {
+		if d.Disruption[name].IsOnCircuit() {
+			problems.Include(tableKey(disruptionRole, name), circuit.Disrupt(n.Component(disruptionRole, name), d.Disruption[name]))
+		}
+	}
+}
+
+// ActiveDisruptions names those that apply, in order.
+func (d *Description) ActiveDisruptions() []string {
 	if d.Disruptions == nil {
 		return Names(d.Disruption)
 	}

@@ -27,7 +27,7 @@ func (d *Description) Vet(n *Network) error {
 			problems.Include(tableKey("neuron", name), model.Vet(following[name]))
 		}
 	}
-	for _, name := range d.activeDisruptions() {
+	for _, name := range d.ActiveDisruptions() {
 		problems.Include(tableKey(disruptionRole, name), vetLayers(d.Disruption[name], n))
 	}
 	return problems.Err()

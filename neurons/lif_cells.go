@@ -49,6 +49,7 @@ func (l *LIF) Build(p *sim.Population) (sim.Neurons, error) {
 	n.Spiking.Ceiling = 1 / float64(held+1)
 	n.Random = len(l.Initial) == 2
 	n.Port, n.Ports = c.ports()
+	n.DrivePerPicoampere = -exact.leak * float64(l.Tau) / float64(l.Capacitance) / exact.driveGain
 	n.Warning = c.warning
 	n.Signals = map[string]sim.Signal{
 		sim.VoltageSignal: {Unit: "mV", Read: c.readVoltage},

@@ -1,9 +1,6 @@
 package plasticity
 
-import (
-	"github.com/etasim/etasim/sim"
-	"github.com/etasim/etasim/sim/tensor"
-)
+import "github.com/etasim/etasim/sim"
 
 // Descent holds the keys of a rule that follows a gradient.
 type Descent struct {
@@ -49,10 +46,14 @@ func newDescender(d *Descent, c *sim.Component, projections []*sim.Projection, p
 	return s
 }
 
-// add adds a sample to every gradient, given each one's frame.
-func (s *descender) add(frames []int64, post *tensor.Matrix, gates []float32) {
+// add adds a sample to every gradient, given a gate for each trial.
+func (s *descender) add(taken *sample, gates []float32) {
 	for i, g := range s.gradients {
-		g.add(frames[i], post, gates)
+		if g.HasFactor() {
+			g.addLesioned(taken, i, gates)
+		} else {
+			g.add(taken.frames[i], &taken.post, gates)
+		}
 		if s.atOnce {
 			s.descend(s.gradients[i : i+1])
 		}
@@ -84,11 +85,15 @@ func (s *descender) descend(gradients []*gradient) {
 	}
 	s.c.Pool.Wait()
 	for _, g := range gradients {
-		g.finish(factor, s.Decay)
+		if g.steps() {
+			g.finish(factor, s.Decay)
+		}
 	}
 	s.c.Pool.Wait()
 	for _, g := range gradients {
-		g.descend()
+		if g.steps() {
+			g.descend()
+		}
 	}
 	s.c.Pool.Wait()
 }

@@ -34,6 +34,11 @@ type gradient struct {
 	// the frame's scale moved into post.
 	inPlace bool
 
+	// For a projection that can be lesioned: the gates times its factor, and
+	// whether it has delivered anything in the samples since the last step.
+	lesionedGates []float32
+	delivered     bool
+
 	// The arguments of add.
 	post  *tensor.Matrix
 	gates []float32
@@ -64,6 +69,10 @@ func newGradient(p *sim.Projection, optimizer Optimizer, additions int) *gradien
 	c := p.Part("gradient")
 	sim.Slice(c, "stacked", &g.stacked, p.MaxRows, sim.Unsaved)
 	g.declareStacks(c, additions)
+	if p.HasFactor() {
+		sim.Slice(c, "lesioned gates", &g.lesionedGates, p.MaxRows, sim.Unsaved)
+		sim.Value(c, "delivered", &g.delivered, sim.OneTrial)
+	}
 	c.OnReset(g.clear)
 	c.Store(sim.OneTrial, g.save, g.load)
 	g.fillRows = g.fill
@@ -129,6 +138,23 @@ func (g *gradient) add(frame int64, post *tensor.Matrix, gates []float32) {
 	}
 	g.Pool.Go(rows, g.Source.Size+post.Cols*len(gates)/rows, g.fillRows)
 }
+
+// addLesioned is add for the given one of a sample's projections, which learns
+// in each trial only as much as it has delivered.
+func (g *gradient) addLesioned(s *sample, projection int, gates []float32) {
+	scaled := g.lesionedGates[:len(gates)]
+	for row, gate := range gates {
+		factor := s.lesions.At(row, projection)
+		scaled[row] = factor * gate
+		g.delivered = g.delivered || factor != 0
+	}
+	if g.delivered {
+		g.add(s.frames[projection], &s.post, scaled)
+	}
+}
+
+// steps is false for a projection that is cut. Not even momentum or decay then moves its weights.
+func (g *gradient) steps() bool { return g.delivered || !g.HasFactor() }
 
 // stackOf returns the stack for one of that many rows.
 func (g *gradient) stackOf(row, rows int) *stack {
@@ -227,6 +253,7 @@ func (g *gradient) descend() {
 	for _, s := range g.stacks {
 		s.summed = false
 	}
+	g.delivered = false
 	g.Version++
 }
 

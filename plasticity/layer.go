@@ -41,7 +41,7 @@ func (l *layer) build(projections []*sim.Projection, channel sim.Channel) error 
 		p.Keep(l.maxAge)
 	}
 	l.target.WantActivity()
-	l.trace = newTrace(l.Component, int(l.maxAge/l.sampling.Every)+1, l.target.Size, len(projections))
+	l.trace = newTrace(l.Component, int(l.maxAge/l.sampling.Every)+1, l.target.Size, projections)
 	l.descender = newDescender(&l.Descent, l.Component, projections, len(l.trace.ring), l.sampling.Len())
 	l.loss = l.Meter("loss", l.target.Name)
 	sim.Slice(l.Component, "gates", &l.gates, l.MaxRows, sim.Unsaved)
@@ -69,8 +69,20 @@ func (l *layer) sample() {
 	for i, g := range l.descender.gradients {
 		s.frames[i] = g.Delivered
 	}
+	if l.trace.lesioned {
+		l.noteLesions(s)
+	}
 	l.Pool.Split(rows, 3*l.target.Size, l.sampleRows)
 	s.notes.Fork(l.Trial().Rows)
+}
+
+func (l *layer) noteLesions(s *sample) {
+	s.lesions.Rows = l.Trial().Stimuli
+	for row := range s.lesions.Rows {
+		for i, g := range l.descender.gradients {
+			s.lesions.Row(row)[i] = g.Factor(row)
+		}
+	}
 }
 
 func (l *layer) factors(lo, hi int) {
@@ -95,7 +107,7 @@ func (l *layer) gate(b sim.Broadcast) {
 	for number := l.trace.oldest; number < l.trace.next; number++ {
 		s := l.trace.sample(number)
 		if l.Now()-s.at <= l.maxAge && l.open(s, b) {
-			l.descender.add(s.frames, &s.post, l.gates[:len(b.Value)])
+			l.descender.add(s, l.gates[:len(b.Value)])
 		}
 	}
 	l.descender.delivered()

@@ -175,7 +175,7 @@ func (s *pairing) current(place int) float64 {
 func (s *pairing) tag(place int, change float64) {
 	s.weight[place] = s.current(place)
 	s.settledAt[place] = s.gate
-	s.eligibility[place] += change * s.RateFactor / s.fading
+	s.eligibility[place] += change * s.RateFactor * float64(s.Factor(0)) / s.fading
 }
 
 // advance takes the gate to the end of the tick. Spikes that were delayed on

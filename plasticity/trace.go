@@ -14,6 +14,7 @@ import (
 type trace struct {
 	ring         []*sample
 	oldest, next int64 // numbers of the samples that may still be eligible
+	lesioned     bool
 }
 
 // sample holds the factors of one tick.
@@ -22,6 +23,8 @@ type sample struct {
 	frames []int64       // for each projection, the source's frame: the pre-synaptic factor
 	post   tensor.Matrix // the post-synaptic factor
 	notes  tensor.Matrix // a note for each trial
+	// lesions has each projection's factor in each trial, if any projection is lesioned.
+	lesions tensor.Matrix
 }
 
 // note is one trial's row of sample.notes.
@@ -38,14 +41,17 @@ func (s *sample) note(row int) *note { return (*note)(s.notes.Row(row)) }
 
 func (n *note) linear(place int) linear { return linear{n[place], n[place+1]} }
 
-func newTrace(c *sim.Component, capacity, size, projections int) *trace {
-	t := new(trace)
+func newTrace(c *sim.Component, capacity, size int, projections []*sim.Projection) *trace {
+	t := &trace{lesioned: slices.ContainsFunc(projections, (*sim.Projection).HasFactor)}
 	for i := range capacity {
 		s := new(sample)
 		part := c.Part("sample " + strconv.Itoa(i))
-		sim.Slice(part, "frames", &s.frames, projections, sim.Unsaved)
+		sim.Slice(part, "frames", &s.frames, len(projections), sim.Unsaved)
 		part.Matrix("post", &s.post, size, sim.Unsaved)
 		part.Matrix("notes", &s.notes, len(note{}), sim.Unsaved)
+		if t.lesioned {
+			part.Matrix("lesions", &s.lesions, len(projections), sim.Unsaved)
+		}
 		t.ring = append(t.ring, s)
 	}
 	c.OnReset(t.clear)
@@ -73,13 +79,17 @@ func (t *trace) save(a *sim.Arrays) {
 	first := t.ring[0]
 	ticks := sim.Export[sim.Tick](a, "tick", count)
 	frames := sim.Export[int64](a, "frames", count, len(first.frames))
-	var posts, notes []*tensor.Matrix
+	var posts, notes, lesions []*tensor.Matrix
 	for i := range count {
 		s := t.sample(t.oldest + int64(i))
 		ticks[i] = s.at
 		copy(frames[i*len(s.frames):], s.frames)
 		posts = append(posts, &s.post)
 		notes = append(notes, &s.notes)
+		lesions = append(lesions, &s.lesions)
+	}
+	if t.lesioned {
+		saveStacked(a, "lesions", lesions, first.lesions.Cols)
 	}
 	saveStacked(a, "post", posts, first.post.Cols)
 	saveStacked(a, "notes", notes, first.notes.Cols)
@@ -90,13 +100,17 @@ func (t *trace) load(a *sim.Arrays) {
 	ticks, _ := sim.Import[sim.Tick](a, "tick", sim.AnyLength)
 	frames, _ := sim.Import[int64](a, "frames", len(ticks), len(first.frames))
 	t.clear()
-	var posts, notes []*tensor.Matrix
+	var posts, notes, lesions []*tensor.Matrix
 	for i, ofSample := range slices.Collect(slices.Chunk(frames, len(first.frames))) {
 		s := t.push()
 		s.at = ticks[i]
 		copy(s.frames, ofSample)
 		posts = append(posts, &s.post)
 		notes = append(notes, &s.notes)
+		lesions = append(lesions, &s.lesions)
+	}
+	if t.lesioned {
+		loadStacked(a, "lesions", lesions, first.lesions.Cols)
 	}
 	loadStacked(a, "post", posts, first.post.Cols)
 	loadStacked(a, "notes", notes, first.notes.Cols)

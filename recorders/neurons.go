@@ -181,7 +181,7 @@ func (d *Drives) Attach(r *Recording, n *networks.Network) error {
 		return r.Sample(r.TicksOr(d.Interval, p.Period), func(row int) {
 			for i, from := range drivers {
 				drive := from.Drive.Row(row)
-				scale := from.Scale(from.Delivered).At(row, 0)
+				scale := from.DriveScale(row)
 				p.each(func(neuron int) { r.Emit(p.label, float64(neuron), float64(first+i), float64(scale*drive[neuron])) })
 			}
 		})

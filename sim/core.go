@@ -48,6 +48,7 @@ type Trial struct {
 	Progress float64 `json:"progress"` // the share of the stage that is done
 	Stage    string  `json:"stage"`    // the stage of training
 	Frozen   bool    `json:"frozen"`   // set if rules must leave the weights alone
+	Testing  bool    `json:"testing"`  // set in a test or a probe, as opposed to training
 }
 
 // Trial returns the current batch.

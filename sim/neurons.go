@@ -26,6 +26,9 @@ type Neurons struct {
 	Receptors []string
 	// IgnoresDrive is set for a source that takes no projections.
 	IgnoresDrive bool
+	// DrivePerPicoampere is the drive that a current of 1 pA amounts to, or zero
+	// for neurons that know no currents.
+	DrivePerPicoampere float64
 	// Random is set if a neuron's course differs between stimuli even when its
 	// input does not.
 	Random bool

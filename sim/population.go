@@ -27,6 +27,7 @@ type Population struct {
 	Drive tensor.Matrix
 	// Mask, if set while building, multiplies the drive value by value.
 	Mask *tensor.Matrix
+	Perturbations
 	// Incoming lists the projections that end here.
 	Incoming []*Projection
 	// Fired counts spikes per neuron and update, if there are spikes.
@@ -136,8 +137,10 @@ func (p *Population) AddLoad(cost int) {
 // IsInput reports whether the population is clamped from outside.
 func (p *Population) IsInput() bool { return p.Step == nil }
 
-// IsDriven reports whether a projection of activity or a modulator acts on the population.
-func (p *Population) IsDriven() bool { return len(p.drivers) > 0 || len(p.modulations) > 0 }
+// IsDriven reports whether a projection of activity, a modulator or an injection acts on the population.
+func (p *Population) IsDriven() bool {
+	return len(p.drivers) > 0 || len(p.modulations) > 0 || p.Injected != nil
+}
 
 // Updates returns the ticks on which the population updates.
 func (p *Population) Updates() Schedule { return Periods(0, p.Length, p.Period) }

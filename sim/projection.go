@@ -40,8 +40,11 @@ type Projection struct {
 	Delivered int64
 	// Drive is that frame's activity times the weights, still without its Scale.
 	Drive tensor.Matrix
+	// Reciprocal, if set, is the way back through the same synapses.
+	Reciprocal *Projection
 
-	row []Synapse // room for Each
+	factor *tensor.Matrix
+	row    []Synapse // room for Each
 }
 
 // Synapses hold a projection's wiring and weights, in whatever way suits them.

@@ -18,6 +18,8 @@ import "github.com/etasim/etasim/internal/kinds"
 //	is:"optional"          a word or name may be left out
 //	is:"path"              a file, relative to the TOML file that names it
 //	is:"one-or-many"       an array, or a lone value that stands for an array of one
+//	is:"or-list"           a type that parses text also gets an array, as its text
+//	is:"signed"            a [Duration] may be negative
 //
 // A pointer field is an optional key. If the struct has a method
 // Validate() error, that runs once the fields have passed; see [Problems].

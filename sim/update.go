@@ -20,6 +20,7 @@ type updater struct {
 	cost        int
 	drivers     []*Projection
 	modulations []Modulation
+	factors     []*tensor.Matrix // of the incoming projections that have one
 	ports
 	previous, current *Frame
 	blocks            []paddedBlock // one for each item that a task can start on
@@ -40,7 +41,7 @@ func (p *Population) UpdateNumber() int64 { return p.latest }
 
 func (p *Population) update(event Event) error {
 	p.previous = p.Latest()
-	rows := max(p.previous.Rows, 1, p.collectPulses())
+	rows := max(p.previous.Rows, 1, p.collectPulses(), p.perturbedRows())
 	if p.Random || p.Mask != nil {
 		rows = max(rows, p.clock.trial.Stimuli)
 	}
@@ -118,11 +119,17 @@ func (p *Population) stepBlock(b *Block, segment int) (spikes int) {
 	if p.Mask != nil {
 		tensor.Multiply(b.Drive, b.Of(p.Mask))
 	}
+	if acts(p.Injected) {
+		tensor.Axpy(b.Drive, b.Of(p.Injected), 1)
+	}
 	if len(p.due) > 0 {
 		p.addPulses(b, segment)
 	}
 	if p.Spiking == nil {
 		p.Step(b)
+		if acts(p.Spared) {
+			tensor.Multiply(b.Activity, b.Of(p.Spared))
+		}
 		return 0
 	}
 	b.Spikes = f.Spikes.Lists[b.Row*p.Size:][b.Lo:b.Hi]
@@ -130,6 +137,9 @@ func (p *Population) stepBlock(b *Block, segment int) (spikes int) {
 	b.Quiet = b.lastSpikes*256 < b.Hi-b.Lo
 	list := b.Spikes[:p.Step(b)]
 	b.lastSpikes = len(list)
+	if acts(p.Spared) {
+		list = p.silence(b, list)
+	}
 	f.Spikes.Lengths[b.Row*p.segments+segment] = int32(len(list))
 	if p.hasActivity {
 		p.filter(b, list)
@@ -162,22 +172,18 @@ func (p *Population) sumDrives(firstRow, endRow, lo, hi int) {
 	rest := p.drivers
 	if len(rest) >= 3 {
 		a, b, c := rest[0], rest[1], rest[2]
-		scaleA := a.Scale(a.Delivered)
-		scaleB := b.Scale(b.Delivered)
-		scaleC := c.Scale(c.Delivered)
 		for row := firstRow; row < endRow; row++ {
 			tensor.Mix(p.Drive.Row(row)[lo:hi],
 				a.Drive.Row(row)[lo:], b.Drive.Row(row)[lo:], c.Drive.Row(row)[lo:],
-				scaleA.At(row, 0), scaleB.At(row, 0), scaleC.At(row, 0))
+				a.DriveScale(row), b.DriveScale(row), c.DriveScale(row))
 		}
 		rest = rest[3:]
 	} else {
 		clear(p.Drive.Data[firstRow*p.Size+lo : (endRow-1)*p.Size+hi])
 	}
 	for _, d := range rest {
-		scale := d.Scale(d.Delivered)
 		for row := firstRow; row < endRow; row++ {
-			tensor.Axpy(p.Drive.Row(row)[lo:hi], d.Drive.Row(row)[lo:], scale.At(row, 0))
+			tensor.Axpy(p.Drive.Row(row)[lo:hi], d.Drive.Row(row)[lo:], d.DriveScale(row))
 		}
 	}
 }
@@ -189,7 +195,7 @@ func (p *Population) ReceptorDrive(dst []float32, b *Block, receptor string) {
 	gain := p.InputGain(b.Row)
 	for _, from := range p.drivers {
 		if from.Receptor == receptor {
-			tensor.Axpy(dst, b.Of(&from.Drive), gain*from.Scale(from.Delivered).At(b.Row, 0))
+			tensor.Axpy(dst, b.Of(&from.Drive), gain*from.DriveScale(b.Row))
 		}
 	}
 	if p.Mask != nil {

@@ -50,7 +50,7 @@ func (d *pulses) Collect() (rows int) {
 
 func (d *pulses) Add(positive, negative []float32, b *sim.Block, segment, rows int) {
 	synapses := d.rows
-	gain := d.Target.InputGain(b.Row)
+	gain := d.Target.InputGain(b.Row) * d.Factor(b.Row)
 	repeats := d.Source.Spiking.Repeats
 	events := 0
 	for number := d.first; number <= d.Delivered; number++ {

@@ -32,6 +32,7 @@ func newReciprocal(forward *sim.Projection, weights *dense) error {
 	c.Name = forward.Name + ".reciprocal"
 	r.Projection = &sim.Projection{Component: c, Source: source, Target: target, Synapses: &r.weights, Delay: 1}
 	r.weights.p = r.Projection
+	forward.Reciprocal = r.Projection
 	c.Panels("weights", &r.weights.Panels, source.Size, target.Size, sim.Unsaved)
 	c.Matrix("gated", &r.gated, source.Size, sim.Unsaved)
 	c.Matrix("drive", &r.Drive, target.Size, sim.OneTrial)

@@ -100,6 +100,9 @@ func (c *Context) plain(f field) error {
 		if err := inRange(f, v.Float()); err != nil || v.Type() != reflect.TypeFor[sim.Duration]() {
 			return err
 		}
+		if f.is("signed") {
+			return c.wholeTicks(units.Time(math.Abs(v.Float())))
+		}
 		return c.wholeTicks(units.Time(v.Float()))
 	}
 	return nil

@@ -155,6 +155,9 @@ func (d *decoder) plain(key string, from any, to field) error {
 		case string, int64, float64:
 			return text.UnmarshalText(fmt.Append(nil, from))
 		}
+		if to.is("or-list") {
+			return text.UnmarshalText([]byte(literalOf(from)))
+		}
 		return mismatch(from, "a quantity")
 	}
 	if v.Kind() == reflect.Slice || v.Kind() == reflect.Array {

@@ -79,6 +79,8 @@ func typeName(t reflect.Type, f field) string {
 		return "`" + strings.ReplaceAll(f.tag.Get("choices"), " ", "`, `") + "`"
 	case f.tag.Get("names") != "":
 		return "name"
+	case f.is("or-list"):
+		return "number, or a list"
 	case f.is("path"):
 		return "path"
 	}

@@ -81,7 +81,7 @@ func literal(f field) string {
 		return v.String()
 	case isText(v.Type()):
 		text := fmt.Sprint(v)
-		if _, err := strconv.ParseFloat(text, 64); err == nil {
+		if _, err := strconv.ParseFloat(text, 64); err == nil || f.is("or-list") {
 			return text
 		}
 		return quote(text)

@@ -71,6 +71,10 @@ func buildLabelled(x *Experiment, set *data.Set, c course) (*labelled, error) {
 		return nil, err
 	}
 	l.tester.ExpectWeights(l.tester.Stored()) // it always takes the trainer's
+	l.tester.stage = func() string {
+		name, _ := l.trainer.Stage()
+		return name
+	}
 	x.Network = l.trainer.Network
 	x.Data, x.Trainer, x.Tester = set, l.trainer, l.tester
 	if err := d.Analysis.check(l.tester.presenter, set.Classes); err != nil {

@@ -33,6 +33,8 @@ func Retest(run *Description, weights string, settings ...string) (*Description,
 	test.Name += "-test"
 	test.Network.Weights = weights
 	test.Data.Inherit = true
+	choosesDisruptions := slices.ContainsFunc(settings, func(s string) bool { return isWithin(settingKey(s), "disruptions") })
+	test.keepProbeDisruptions(choosesDisruptions)
 	test.removeTraining()
 	test, err = test.With(settings...)
 	if err != nil {
@@ -62,6 +64,24 @@ func (d *Description) principalArm() string {
 	return networks.Names(d.Arm)[0]
 }
 
+// keepProbeDisruptions leaves the disruptions of the circuit that applied in the
+// run's last probe. With all, it also leaves those that a test could turn on.
+func (d *Description) keepProbeDisruptions(all bool) {
+	active := d.ActiveDisruptions()
+	if d.Protocol != nil {
+		active = d.Arm[d.principalArm()].Disruptions
+	}
+	stages := d.stageNames()
+	for name, table := range d.Disruption {
+		applied := slices.Contains(active, name) && (table.Stages == nil || slices.Contains(table.Stages, stages[len(stages)-1]))
+		table.Stages = nil
+		if !actsInProbes(table) || !applied && !all {
+			delete(d.Disruption, name)
+		}
+	}
+	d.Disruptions = nil
+}
+
 // removeTraining leaves a description that only tests.
 func (d *Description) removeTraining() {
 	// Whether trials run on into one another decides how late a modulator may
@@ -81,7 +101,5 @@ func (d *Description) removeTraining() {
 	d.Protocol = nil
 	d.Arm = nil
 	d.Sweep = nil
-	d.Disruption = nil
-	d.Disruptions = nil
 	d.Analysis.Track = false
 }

@@ -199,7 +199,7 @@ func TestInheritedScalingOutlivesTheStartingWeights(t *testing.T) {
 func TestATestRefusesWhatCannotChangeIt(t *testing.T) {
 	r := trainOn(t, animals(1, 100, 1, 0, 1, 2), "train.epochs=1")
 	for setting, want := range map[string]string{
-		"network.scale.forward=0":                         "scale its array in a copy of weights.npz",
+		"network.scale.forward=0":                         `kind = "lesion"`,
 		"network.rate_factor.label=1":                     "nothing learns",
 		"train.epochs=1":                                  "trains nothing",
 		"Stage.more.epochs=1":                             "trains nothing",

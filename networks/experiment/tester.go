@@ -21,6 +21,8 @@ type Tester struct {
 	classes int
 	batch   int      // stimuli
 	end     sim.Tick // how far a trial must run
+	// stage returns the stage of training that a test belongs to.
+	stage func() string
 }
 
 func newTester(d *Description, network *networks.Description, set *data.Set) (*Tester, error) {
@@ -70,7 +72,7 @@ func (t *Tester) NewScore(split data.Split) *Score {
 // beginTest starts so many trials from rest.
 func (t *Tester) beginTest(split data.Split, stimuli []int, trials int) {
 	// Negative indices keep these random numbers apart from training's.
-	trial := sim.Trial{Index: -1 - int64(stimuli[0]), Stimuli: len(stimuli), Rows: trials}
+	trial := sim.Trial{Index: -1 - int64(stimuli[0]), Stimuli: len(stimuli), Rows: trials, Stage: t.stage(), Testing: true}
 	t.begin(trial, true, split, stimuli)
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/etasim/etasim/internal/schema"
+	"github.com/etasim/etasim/lesions"
+	"github.com/etasim/etasim/modulators"
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/recorders"
 )
@@ -26,6 +28,8 @@ type usage struct {
 	network *networks.Description // expanded
 	// learns is set if any step can change a weight.
 	learns bool
+	// trains is set if there are steps besides tests and probes.
+	trains bool
 	// recorders are those that get rows.
 	recorders []*recorders.Recorder
 	// given lists the projections that take their weights from elsewhere, and giver says from where.
@@ -74,16 +78,22 @@ func (u usage) usedTables() map[string]bool {
 	}
 	for name, disruption := range n.Disruption {
 		applies := n.Disruptions == nil || slices.Contains(n.Disruptions, name)
-		if applies && isUsed("modulator", disruption.Modulator) {
+		acts := isUsed("modulator", disruption.Modulator) || actsInProbes(disruption) || disruption.IsOnCircuit() && u.trains
+		if applies && acts {
 			use(schema.Key("disruption", name))
 		}
 	}
 	return used
 }
 
+func actsInProbes(d *modulators.Disruption) bool {
+	effect, ok := d.Effect.(lesions.Effect)
+	return ok && effect.During() != "training"
+}
+
 // The keys of a projection that matter only at its start, and only while it learns.
 var (
-	startingKeys = []string{"weight", "deviation", "distribution", "per_fan_in"}
+	startingKeys = []string{"weight", "deviation", "distribution", "per_fan_in", "out_of_bounds"}
 	learningKeys = []string{"plasticity", "rate_factor"}
 	boundingKeys = []string{"min", "max", "sign"} // at both times
 )
@@ -119,7 +129,7 @@ func (u usage) idleInProjection(name, key string) *idleness {
 	switch {
 	case given && slices.Contains(startingKeys, key):
 		return &idleness{reason: fmt.Sprintf("it sets starting weights, and %q takes its weights from %s. "+
-			"To weaken or cut a trained projection, scale its array in a copy of weights.npz, and name the copy in network.weights", name, u.giver)}
+			"To weaken or cut a trained projection, add a [disruption.NAME] table with kind = \"lesion\"", name, u.giver)}
 	case !u.learns && (slices.Contains(learningKeys, key) || given && slices.Contains(boundingKeys, key)):
 		return standsReady("nothing learns here")
 	case key == "rate_factor" && !plastic:
@@ -152,6 +162,7 @@ func (l *labelled) idle(key string) *idleness {
 		trains = trains || s.batches() > 0
 		u.learns = u.learns || s.batches() > 0 && s.Plasticity
 	}
+	u.trains = trains
 	for name, recorder := range d.Record {
 		if trains || recorder.During == "test" {
 			u.recorders = append(u.recorders, recorder)

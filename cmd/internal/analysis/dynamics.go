@@ -80,7 +80,7 @@ func (d *dynamics) watchDrives(layer *sim.Population) {
 	for i, p := range layer.Drivers() {
 		d.watch(series{Drive, layer.Name, role(p)}, func(row int) float64 {
 			drive := p.Drive.Row(row)
-			return float64(p.Scale(p.Delivered).At(row, 0)) * math.Sqrt(float64(tensor.Dot(drive, drive))/float64(len(drive)))
+			return float64(p.DriveScale(row)) * math.Sqrt(float64(tensor.Dot(drive, drive))/float64(len(drive)))
 		})
 		for _, q := range layer.Drivers()[:i] {
 			d.watch(series{Alignment, layer.Name, role(q) + "·" + role(p)}, func(row int) float64 { return cosine(p.Drive.Row(row), q.Drive.Row(row)) })
