@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/etasim/etasim/internal/format1"
 	"github.com/etasim/etasim/networks/data"
 )
 
@@ -100,7 +101,7 @@ func deriveProfile(dir string, current *data.Data) (*data.Profile, error) {
 	if err != nil || json.Unmarshal(text, &summary) != nil || summary.Hash == "" {
 		return nil, nil //nolint:nilerr // then it is not a run folder
 	}
-	run, err := Load(filepath.Join(dir, "experiment.toml"))
+	run, err := loadStored(filepath.Join(dir, "experiment.toml"), summary.Format)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the run that the weights come from: %s", oneLine(err))
 	}
@@ -108,9 +109,6 @@ func deriveProfile(dir string, current *data.Data) (*data.Profile, error) {
 	for _, source := range []data.Source{run.Data.Source, current.Source} {
 		candidate := *run.Data
 		candidate.Source = source
-		if summary.Format == 1 {
-			readAsFormat1(&candidate)
-		}
 		set, err := candidate.Open()
 		if err != nil || set.Load() != nil {
 			continue
@@ -123,13 +121,14 @@ func deriveProfile(dir string, current *data.Data) (*data.Profile, error) {
 		"(its hash was %.12s); put it back, or set data.inherit = false to read the data as if for a new network", dir, summary.Hash)
 }
 
-// readAsFormat1 makes a description read its files as they were read in format 1.
-func readAsFormat1(d *data.Data) {
-	d.Renumber = false
-	if table, ok := d.Source.(*data.CSV); ok {
-		old := *table
-		old.KeepIndex = true
-		old.Nested = false
-		d.Source = &old
+// loadStored loads the experiment of a run, as it was meant in the run's format.
+func loadStored(path string, format int) (*Description, error) {
+	if format != 1 {
+		return Load(path)
 	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Load(path, format1.Settings(string(text))...)
 }
