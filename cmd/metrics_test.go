@@ -57,7 +57,7 @@ func TestMetricsAreValidCompleteAndChangeNothing(t *testing.T) {
 	lint(t, served)
 	lint(t, written)
 	contains(t, written, `name="a \"b\"\\{c}"`, `etasim_progress_ratio{`+labels+`} 1`, `etasim_process_resident_memory_bytes{`+labels,
-		`etasim_trials_total{arm="silence",`+labels+`,seed="2"} 6900`, `etasim_trials_total{arm="intact",`+labels+`,seed="1"} 6900`)
+		`etasim_trials_total{arm="silence",`+labels+`,seed="2"} 1050`, `etasim_trials_total{arm="intact",`+labels+`,seed="1"} 1050`)
 	if strings.Contains(written, "go_") {
 		t.Error("the file has metrics that node_exporter has too")
 	}

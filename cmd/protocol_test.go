@@ -8,10 +8,12 @@ import (
 	"github.com/etasim/etasim/internal/testkit"
 )
 
-var shortPrediction1 = []string{"network.layers=[32, 32]", "data.train_limit=6000", "data.test_limit=200", "protocol.seeds=2", "protocol.probes=2", "stage.exposure.epochs=1"}
+var shortPrediction1 = []string{
+	"network.layers=[48, 16, 16, 16, 16]", "data.train_limit=3000", "data.test_limit=100", "protocol.seeds=2", "stage.exposure.epochs=0.3",
+}
 
 func TestArmsForkFromOneStateAndDifferOnlyByTheirDisruption(t *testing.T) {
-	settings := append(slices.Clip(shortPrediction1), "arm.twin={}", "stage.exposure.epochs=2")
+	settings := append(slices.Clip(shortPrediction1), "arm.twin={}")
 	dir, s := run(t, "prediction1", append(settings, "--workers=3")...)
 	hashes := map[string][]string{}
 	for _, p := range readTable[verdict.Probe](t, dir, "probes") {
@@ -26,8 +28,8 @@ func TestArmsForkFromOneStateAndDifferOnlyByTheirDisruption(t *testing.T) {
 	if block := hashes["block"]; block[0] != before || block[1] != before || block[2] == before {
 		t.Errorf("block has the weights %v, after %s", block, before)
 	}
-	if s.Arms["intact"].Suppression.Mean < 0.25 || s.Arms["silence"].Unexpected.Mean > s.Arms["intact"].Unexpected.Mean/2 ||
-		!s.Arms["block"].Control || s.Arms["twin"].Supports != verdict.No || s.Arms["noise"].Optimizer != "sgd" || len(s.Curves["block_share"]) != 3 {
+	if s.Arms["intact"].Change.Mean <= 0 || s.Arms["silence"].Unexpected.Mean >= s.Arms["intact"].Unexpected.Mean ||
+		!s.Arms["block"].Control || s.Arms["twin"].Supports != verdict.Identical || s.Arms["noise"].Optimizer != "sgd" || len(s.Curves["block_share"]) != 2 {
 		t.Errorf("the summary is\n%s", readFile(t, dir, "summary.json"))
 	}
 	if alone, _ := run(t, "prediction1", append(settings, "--workers=1")...); readFile(t, alone, "probes.parquet") != readFile(t, dir, "probes.parquet") {

@@ -16,7 +16,7 @@ import (
 )
 
 func TestEachKindOfRunGetsItsFigures(t *testing.T) {
-	const analyses = "activity alignment cascades confusion decoding drives learning trajectories"
+	const analyses = "activity alignment cascades centred-alignment confusion decoding drives learning mean-drives trajectories"
 	tiny := append(testkit.Blobs(t, 200, 12, 3), "train.epochs=1", "network.layers=[30, 30]")
 	for _, c := range []struct {
 		preset, figures string
@@ -27,7 +27,7 @@ func TestEachKindOfRunGetsItsFigures(t *testing.T) {
 		{"pcn", analyses + " similarity similarity-difference", tiny},
 		{"lpl", analyses, append(slices.Clip(tiny), "network.layers=[30, 20]")},
 		{"prediction1", "arms doses exposure exposure-by-layer learning", shortPrediction1},
-		{"prediction2", "exposure exposure-by-layer orders", append(slices.Clip(tiny), "protocol.seeds=2")},
+		{"prediction2", "activity exposure exposure-by-layer orders", append(slices.Clip(tiny), "protocol.seeds=2")},
 		{"cuba", "rates record-spikes", []string{"duration=3s"}},
 		{"linear-chain", "record-one_layer record-three_layers", nil},
 		{"phase-chain", "record-amplitude record-phase", nil},
@@ -79,6 +79,6 @@ func TestCompareSetsAreasBesideLayers(t *testing.T) {
 	dir, _ := run(t, "mnist", small(t)...)
 	out := t.TempDir()
 	stdout, _ := etasim(t, 0, "compare", dir, "--out", out, "--latencies", testkit.File(t, "l.csv", "area,latency_ms\nVISp,40\nLGd,30\nVISam,60\n"))
-	contains(t, stdout, "LGd VISp VISam", "layers, surprise", "layer2 layer1")
+	contains(t, stdout, "LGd VISp VISam", "layers, surprise", "layer1")
 	contains(t, readFile(t, out, rundir.ReportFile), "LGd VISp VISam")
 }

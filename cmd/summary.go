@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etasim/etasim/cmd/internal/analysis"
 	"github.com/etasim/etasim/cmd/internal/report"
 	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/cmd/runs"
@@ -42,8 +43,25 @@ func printTraining(w io.Writer, t *rundir.Training) {
 	accuracy := *t.TestAccuracy
 	fmt.Fprintf(w, "test accuracy\t%.2f%% of %d\n", 100*accuracy, t.TestRows)
 	fmt.Fprintf(w, "training\t%d trials in %.1f s\n", t.Trials, t.TrainSeconds)
+	if t.Dynamics != nil {
+		printDynamics(w, t.Dynamics)
+	}
 	if t.SpikesPerTrial != nil {
 		fmt.Fprintf(w, "per trial\t%.0f spikes, %.0f synaptic events\n", *t.SpikesPerTrial, *t.EventsPerTrial)
+	}
+}
+
+func printDynamics(w io.Writer, d *analysis.Digest) {
+	var layers, orders []string
+	for _, name := range networks.Names(d.Layers) {
+		layers = append(layers, fmt.Sprintf("%.2f", d.Layers[name]))
+	}
+	fmt.Fprintf(w, "suppression\t%.2f; by layer %s\n", d.Suppression, strings.Join(layers, " "))
+	for _, cascade := range networks.Names(d.Tau) {
+		orders = append(orders, fmt.Sprintf("%s %.1f", cascade, d.Tau[cascade]))
+	}
+	if len(orders) > 0 {
+		fmt.Fprintf(w, "order, τ\t%s (1 is bottom-up, -1 top-down)\n", strings.Join(orders, ", "))
 	}
 }
 

@@ -90,7 +90,7 @@ func isTable(t reflect.Type) bool {
 	if t.Kind() != reflect.Slice || t.Elem().Kind() != reflect.Struct {
 		return false
 	}
-	for column := range t.Elem().Fields() {
+	for _, column := range reflect.VisibleFields(t.Elem()) {
 		if column.Tag.Get("parquet") != "" {
 			return true
 		}

@@ -5,7 +5,8 @@ import "github.com/etasim/etasim/sim"
 // Analysis is the [analysis] table: how the dynamics of a trained network are
 // measured for its report.
 type Analysis struct {
-	// Whether to analyse at all.
+	// Whether to analyse at all. With arms, the paper's claims are judged for each
+	// seed, at the end of the reference arm or else of the first.
 	Enabled bool `toml:"enabled"`
 	// Time between samples. Default: the layers' longest step, or a multiple
 	// that leaves at most 40 samples.
@@ -19,12 +20,15 @@ type Analysis struct {
 	// Also fit a linear probe to each layer just before the label appears, and
 	// to the same layer untrained.
 	Probe bool `toml:"probe"`
-	// With arms: measure the order of the cascades at every probe.
+	// With arms: measure each layer's time course, and the order of the cascades, at every probe.
 	Track bool `toml:"track"`
 }
 
 // SetDefaults sets what a table may leave out.
-func (a *Analysis) SetDefaults() { a.Enabled, a.Selection = true, "all" }
+func (a *Analysis) SetDefaults() {
+	a.Enabled = true
+	a.Selection = "all"
+}
 
 const (
 	usualSamples = 40
@@ -49,7 +53,8 @@ func (a *Analysis) samples(p *presenter) sim.Schedule {
 
 // check compares the table with the trial and the data.
 func (a *Analysis) check(p *presenter, classes int) error {
-	if n := a.samples(p).Len(); n > MaxSamples && a.Enabled {
+	n := a.samples(p).Len()
+	if n > MaxSamples && (a.Enabled || a.Track) {
 		return sim.Refuse("analysis.interval", "gives %d samples per trial (want at most %d)", n, MaxSamples)
 	}
 	for _, class := range a.Classes {

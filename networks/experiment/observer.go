@@ -18,8 +18,8 @@ type Observer struct {
 	Data        *data.Set
 	// HeldOut has the rows of the test, or of a protocol's probes.
 	HeldOut data.Split
-	// Cue is the tick of a trial at which the label appears.
-	Cue sim.Tick
+	// Onset is the tick of a trial at which the label appears.
+	Onset sim.Tick
 
 	task *labelled
 }
@@ -31,7 +31,7 @@ func (l *labelled) Observer() (*Observer, bool) {
 		Description: l.x.Description,
 		Data:        l.data,
 		HeldOut:     l.heldOut,
-		Cue:         l.tester.cue,
+		Onset:       l.tester.cue,
 		task:        l,
 	}, true
 }

@@ -1,6 +1,11 @@
 package analysis
 
-import "github.com/etasim/etasim/networks/experiment"
+import (
+	"context"
+	"slices"
+
+	"github.com/etasim/etasim/networks/experiment"
+)
 
 // Results are the tables of an analysis.
 type Results struct {
@@ -12,63 +17,86 @@ type Results struct {
 	Windows      []Window
 	LinearProbe  []LinearProbe
 	Claims       []Claim
+	Digest       *Digest
 }
 
-// Analyse measures a trained network. It returns nothing if no stimulus is selected.
-func Analyse(x *experiment.Experiment) (*Results, error) {
-	s, r := newSession(x), new(Results)
-	heldOut, err := s.heldOut()
+// Analyse measures a trained network, which has the given accuracy on the
+// held-out stimuli. It returns nothing if no stimulus is selected.
+func Analyse(ctx context.Context, o *experiment.Observer, accuracy float64) (*Results, error) {
+	s := newSession(ctx, o)
+	r := new(Results)
+	heldOut, err := s.selected()
 	if err != nil || len(heldOut.stimuli) == 0 {
 		return r, err
 	}
-	d, m := newDynamics(s, true), newSimilarities(s)
-	latents, err := d.fitLatents(len(heldOut.stimuli))
-	if err != nil {
+	e := &evidence{Results: r, accuracy: accuracy, dynamics: newDynamics(s), similarities: newSimilarities(s)}
+	e.dynamics.watchDrives()
+	if e.latents, err = s.fitLatents(len(heldOut.stimuli)); err != nil {
 		return nil, err
 	}
-	err = s.stream(heldOut, s.samples, func(b *batch, sample int) {
-		d.visit(b, sample)
-		m.visit(b, sample)
-		d.eachLatent(latents, func(l *latent) { l.judge(b, sample) })
+	err = s.stream(heldOut, s.schedule, func(b *batch, sample int) {
+		e.dynamics.visit(b, sample)
+		e.similarities.visit(b, sample)
+		s.eachLayer(len(e.latents), func(layer int) { e.latents[layer].score(b, sample) })
 	})
-	if err == nil && x.Description.Analysis.Probe {
-		r.LinearProbe, err = s.linearProbes(heldOut)
-	}
 	if err != nil {
 		return nil, err
 	}
-	r.Dynamics, r.Similarity = d.points(), m.rows()
-	r.Cascades, r.Orders = d.cascades()
-	for _, l := range latents {
-		paths, windows := l.rows(s)
-		r.Trajectories, r.Windows = append(r.Trajectories, paths...), append(r.Windows, windows...)
+	e.tabulate(s)
+	if err := e.compareWithUntrained(s, heldOut); err != nil {
+		return nil, err
 	}
-	r.Claims = judge(r, d, m, latents)
+	r.Claims = e.claims(s)
 	return r, nil
 }
 
-// Tracked is a row of the table "tracked": a cascade's order at one probe of one arm.
-type Tracked struct {
-	Seed   int64  `parquet:"seed"`
-	Arm    string `parquet:"arm,dict"`
-	Trials int64  `parquet:"trials"`
-	Order
+// evidence is what has been measured of one network.
+type evidence struct {
+	*Results
+	accuracy     float64
+	dynamics     *dynamics
+	activity     *activity
+	similarities *similarities
+	latents      []*latent
+	// probeGains is how much better each layer's linear probe is than the untrained one's.
+	probeGains []*Curve
 }
 
-// Track measures only the orders of the cascades of activity.
-func Track(x *experiment.Experiment, at Tracked) (rows []Tracked, err error) {
-	s := newSession(x)
-	heldOut, err := s.heldOut()
-	if err != nil || len(heldOut.stimuli) == 0 {
-		return nil, err
+// tabulate turns the accumulated curves into rows.
+func (e *evidence) tabulate(s *session) {
+	e.activity = e.dynamics.activity()
+	e.Dynamics = e.dynamics.points()
+	e.Similarity = e.similarities.rows()
+	var decoded []*Curve
+	for _, l := range e.latents {
+		decoded = append(decoded, l.decoded)
+		e.Dynamics = append(e.Dynamics, l.points()...)
+		e.Trajectories = append(e.Trajectories, l.trajectories()...)
+		e.Windows = append(e.Windows, l.windowRows()...)
 	}
-	d := newDynamics(s, false)
-	if err := s.stream(heldOut, s.samples, d.visit); err != nil {
-		return nil, err
+	decoding := decodingCascades(s.timeline, s.layerNames(), decoded, s.Data.Classes)
+	e.Cascades, e.Orders = measureAll(slices.Concat(e.activity.cascades(), decoding))
+	e.Digest = digest(e.activity, e.Orders)
+}
+
+// compareWithUntrained takes the measures that mean little without that control.
+func (e *evidence) compareWithUntrained(s *session, heldOut trials) error {
+	twin, err := s.Untrained()
+	if err != nil {
+		return err
 	}
-	_, orders := d.cascades()
-	for _, at.Order = range orders {
-		rows = append(rows, at)
+	untrained := newSession(s.ctx, twin)
+	centred, err := s.centredAlignment(CentredAlignment, heldOut)
+	if err != nil {
+		return err
 	}
-	return rows, nil
+	control, err := untrained.centredAlignment(UntrainedAlignment, heldOut)
+	if err != nil {
+		return err
+	}
+	e.Dynamics = slices.Concat(e.Dynamics, centred, control)
+	if s.Description.Analysis.Probe {
+		e.LinearProbe, e.probeGains, err = linearProbes(s, untrained, heldOut)
+	}
+	return err
 }

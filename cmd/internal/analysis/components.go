@@ -12,8 +12,8 @@ import (
 // maxComponents is how many principal components are kept.
 const maxComponents = 24
 
-// components are the leading principal components of a stream of vectors.
-type components struct {
+// moments accumulates the mean and the covariance of a stream of vectors.
+type moments struct {
 	size     int
 	count    float64
 	origin   []float32 // the first vector, from which all are counted so that no large mean cancels
@@ -21,8 +21,60 @@ type components struct {
 	products *tensor.Panels
 	shifted  *tensor.Matrix
 	packed   *tensor.Panels
+}
 
-	// Set by solve.
+func newMoments(size, maxRows int) *moments {
+	return &moments{
+		size:     size,
+		sums:     make([]float64, size),
+		products: tensor.NewPanels(size, size),
+		shifted:  tensor.NewMatrix(maxRows, size),
+		packed:   tensor.NewPanels(maxRows, size),
+	}
+}
+
+// add takes in so many vectors, up to maxRows.
+func (m *moments) add(pool *tensor.Pool, rows int, fill features) {
+	m.shifted.Rows = rows
+	m.count += float64(rows)
+	for row := range rows {
+		shifted := m.shifted.Row(row)
+		fill(shifted, row)
+		if m.origin == nil {
+			m.origin = append(m.origin, shifted...)
+		}
+		tensor.Axpy(shifted, m.origin, -1)
+		m.packed.SetRow(row, shifted, 1)
+		for i, value := range shifted {
+			m.sums[i] += float64(value)
+		}
+	}
+	pool.Outer(tensor.All, m.products, m.shifted, m.packed, true, nil)
+	pool.Wait()
+}
+
+// rowsOf takes a matrix' rows as features.
+func rowsOf(x *tensor.Matrix) features {
+	return func(into []float32, row int) { copy(into, x.Row(row)) }
+}
+
+func (m *moments) mean(i int) float64 { return float64(m.origin[i]) + m.sums[i]/m.count }
+
+// covariance ends the stream, and frees its memory.
+func (m *moments) covariance() *mat.Dense {
+	covariance := mat.NewDense(m.size, m.size, nil)
+	for i := range m.size {
+		row := covariance.RawRowView(i)
+		for j := range row {
+			row[j] = (float64(m.products.Data[m.products.Index(i, j)]) - m.sums[i]*m.sums[j]/m.count) / m.count
+		}
+	}
+	m.products, m.shifted, m.packed = nil, nil, nil
+	return covariance
+}
+
+// components are the leading principal components of a stream of vectors.
+type components struct {
 	axes      *tensor.Panels // [neuron, component]
 	centre    []float32      // the mean, on those axes
 	variances []float64      // along those axes, descending
@@ -30,55 +82,28 @@ type components struct {
 	total, squares float64
 }
 
-func newComponents(size, maxRows int) *components {
-	return &components{
-		size: size, sums: make([]float64, size), products: tensor.NewPanels(size, size),
-		shifted: tensor.NewMatrix(maxRows, size), packed: tensor.NewPanels(maxRows, size),
-	}
-}
-
-// add takes in the first so many trials of x.
-func (c *components) add(pool *tensor.Pool, x *tensor.Matrix, rows int) {
-	if c.origin == nil {
-		c.origin = append(c.origin, x.Row(0)...)
-	}
-	c.shifted.Rows, c.count = rows, c.count+float64(rows)
-	for row := range rows {
-		shifted := c.shifted.Row(row)
-		copy(shifted, x.Row(row))
-		tensor.Axpy(shifted, c.origin, -1)
-		c.packed.SetRow(row, shifted, 1)
-		for i, value := range shifted {
-			c.sums[i] += float64(value)
-		}
-	}
-	pool.Outer(tensor.All, c.products, c.shifted, c.packed, true, nil)
-	pool.Wait()
-}
-
-func (c *components) solve() error {
-	covariance := mat.NewDense(c.size, c.size, nil)
-	for i := range c.size {
-		row := covariance.RawRowView(i)
-		for j := range row {
-			row[j] = (float64(c.products.Data[c.products.Index(i, j)]) - c.sums[i]*c.sums[j]/c.count) / c.count
-		}
-		c.total, c.squares = c.total+row[i], c.squares+floats.Dot(row, row)
-	}
-	kept := min(c.size, maxComponents)
+// components ends the stream, and finds up to so many.
+func (m *moments) components(most int) (*components, error) {
+	covariance := m.covariance()
+	kept := min(m.size, most)
 	variances, vectors, err := leading(covariance, kept)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c.variances, c.axes, c.centre = variances, tensor.NewPanels(c.size, kept), make([]float32, kept)
+	c := &components{
+		axes:      tensor.NewPanels(m.size, kept),
+		centre:    make([]float32, kept),
+		variances: variances,
+		total:     mat.Trace(covariance),
+		squares:   floats.Dot(covariance.RawMatrix().Data, covariance.RawMatrix().Data),
+	}
 	for k := range kept {
 		for i, weight := range vectors.RawRowView(k) {
 			c.axes.Data[c.axes.Index(i, k)] = float32(weight)
-			c.centre[k] += float32(weight * (float64(c.origin[i]) + c.sums[i]/c.count))
+			c.centre[k] += float32(weight * m.mean(i))
 		}
 	}
-	c.products, c.shifted, c.packed = nil, nil, nil
-	return nil
+	return c, nil
 }
 
 // project sets scores to the coordinates of x.

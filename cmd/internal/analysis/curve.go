@@ -3,10 +3,15 @@
 //
 // Trials stream by, and each adds to one of a few blocks. Every interval comes
 // from the spread between those blocks, so it concerns the choice of stimuli,
-// for this one network.
+// for this one network. [AcrossSeeds] joins the verdicts on several networks.
 package analysis
 
-import "github.com/etasim/etasim/cmd/internal/verdict"
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/etasim/etasim/cmd/internal/verdict"
+)
 
 // Blocks is the number of parts that observations are divided among.
 const Blocks = 20
@@ -19,55 +24,65 @@ type Curve struct {
 
 // NewCurve returns an empty curve of so many samples.
 func NewCurve(samples int) *Curve {
+	const cacheLine = 8 // spare values, so that threads write to different lines
 	c := new(Curve)
 	for block := range c.Sums {
-		c.Sums[block] = make([]float64, samples, samples+8) // the slack keeps blocks on their own cache lines
+		c.Sums[block] = make([]float64, samples, samples+cacheLine)
 	}
 	return c
 }
 
+// Len returns the number of samples.
+func (c *Curve) Len() int { return len(c.Sums[0]) }
+
 // Add adds one observation's value at a sample. Sample 0 also counts it.
 func (c *Curve) Add(block, sample int, value float64) {
-	if c.Sums[block][sample] += value; sample == 0 {
+	c.Sums[block][sample] += value
+	if sample == 0 {
 		c.Counts[block]++
 	}
 }
 
-// Mean returns the mean over some blocks, which may repeat, or over all if there are none.
-func (c *Curve) Mean(blocks ...int) []float64 {
-	for block, all := 0, len(blocks) == 0; all && block < Blocks; block++ {
-		blocks = append(blocks, block)
-	}
-	mean, count := make([]float64, len(c.Sums[0])), 0.0
+// Mean returns the mean over all observations.
+func (c *Curve) Mean() []float64 { return c.meanOf(resample(0)) }
+
+// meanOf returns the mean over some blocks, which may repeat.
+func (c *Curve) meanOf(blocks []int) []float64 {
+	mean := make([]float64, c.Len())
+	count := 0.0
 	for _, block := range blocks {
+		floats.Add(mean, c.Sums[block])
 		count += c.Counts[block]
 	}
-	for _, block := range blocks {
-		for sample, sum := range c.Sums[block] {
-			mean[sample] += sum / count
-		}
-	}
+	floats.Scale(1/count, mean)
 	return mean
 }
 
-// Over returns the mean over the samples [from, to), with its interval.
+// filled counts the blocks that have observations.
+func (c *Curve) filled() int {
+	return floats.Count(func(count float64) bool { return count > 0 }, c.Counts[:])
+}
+
+// Over returns the mean over the samples [from, to), with its t interval.
 func (c *Curve) Over(from, to int) verdict.Interval {
-	var values []float64
-	total, count := 0.0, 0.0
+	var means, counts []float64
 	for block, sums := range c.Sums {
-		sum := 0.0
-		for _, value := range sums[from:to] {
-			sum += value / float64(to-from)
-		}
 		if c.Counts[block] > 0 {
-			values, total, count = append(values, sum/c.Counts[block]), total+sum, count+c.Counts[block]
+			means = append(means, stat.Mean(sums[from:to], nil)/c.Counts[block])
+			counts = append(counts, c.Counts[block])
 		}
 	}
 	// Blocks differ slightly in size, so centre the interval on the overall mean.
-	i := verdict.Mean(values)
-	shift := total/count - i.Mean
-	return verdict.Interval{Mean: i.Mean + shift, Low: i.Low + shift, High: i.High + shift, Confidence: i.Confidence}
+	i := verdict.Mean(means)
+	shift := stat.Mean(means, counts) - i.Mean
+	i.Mean += shift
+	i.Low += shift
+	i.High += shift
+	return i
 }
+
+// at returns the mean at one sample, with its t interval.
+func (c *Curve) at(sample int) verdict.Interval { return c.Over(sample, sample+1) }
 
 // Map returns the curve that a linear function makes of each block.
 func (c *Curve) Map(linear func(block int, sums []float64) []float64) *Curve {
@@ -81,15 +96,13 @@ func (c *Curve) Map(linear func(block int, sums []float64) []float64) *Curve {
 // minus returns the difference from a curve of the same observations.
 func (c *Curve) minus(other *Curve) *Curve {
 	return c.Map(func(block int, sums []float64) []float64 {
-		difference := make([]float64, len(sums))
-		for sample, sum := range sums {
-			difference[sample] = sum - other.Sums[block][sample]
-		}
-		return difference
+		return floats.SubTo(make([]float64, len(sums)), sums, other.Sums[block])
 	})
 }
 
-// Slice returns the samples [from, to). Sample -1 is rest, and is zero.
-func (c *Curve) Slice(from, to int) *Curve {
-	return c.Map(func(_ int, sums []float64) []float64 { return append([]float64{0}, sums...)[from+1 : to+1] })
+// slice returns the samples [from, to). Sample -1 is rest, and is zero.
+func (c *Curve) slice(from, to int) *Curve {
+	return c.Map(func(_ int, sums []float64) []float64 {
+		return append([]float64{0}, sums...)[from+1 : to+1]
+	})
 }

@@ -2,20 +2,26 @@ package analysis
 
 import (
 	"math"
-	"slices"
-	"strings"
 
+	"github.com/etasim/etasim/cmd/internal/verdict"
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/sim"
-	"github.com/etasim/etasim/sim/tensor"
 )
 
 // The measures of the table "dynamics".
 const (
-	Activity  = "activity"  // the root mean square of a layer
-	Drive     = "drive"     // that of one projection's drive
-	Alignment = "alignment" // the cosine between two drives
-	Decoding  = "decoding"  // the accuracy of a decoder of the class
+	Activity  = "activity"   // the root mean square of a layer
+	Drive     = "drive"      // that of one projection's drive
+	MeanDrive = "mean-drive" // the drive's mean over neurons, with its sign
+	Alignment = "alignment"  // the cosine between two drives
+	Decoding  = "decoding"   // the accuracy of a decoder of the class
+	// CentredAlignment is the cosine as the paper's authors take it, and
+	// UntrainedAlignment the same for the network's starting weights.
+	CentredAlignment   = "centred-alignment"
+	UntrainedAlignment = "centred-alignment-untrained"
+
+	// meanSquare is kept for the suppression index, and left out of the table.
+	meanSquare = "mean square"
 )
 
 // Point is a row of the table "dynamics", with its 95% interval.
@@ -30,24 +36,31 @@ type Point struct {
 	High     float64 `parquet:"high"`
 }
 
-// series names a curve for each polarity.
+// series names a measure of one layer.
 type series struct{ measure, layer, part string }
+
+// gauge reads a series' present value in one trial, and holds its curves.
+type gauge struct {
+	series
+	polarized
+	read func(row int) float64
+}
 
 // dynamics accumulates what is one number per trial and sample.
 type dynamics struct {
 	*session
-	order  []series
-	curves map[series][3]*Curve
-	probes []func(block, sample, row, polarity int)
+	gauges []gauge
 }
 
-func newDynamics(s *session, drives bool) *dynamics {
-	d := &dynamics{session: s, curves: map[series][3]*Curve{}}
+// newDynamics watches the activity of every population, and of each group of
+// them that the network names.
+func newDynamics(s *session) *dynamics {
+	d := &dynamics{session: s}
 	groups := map[string][]string{}
 	if grouped, ok := s.Description.Network.Shorthand.(interface{ Groups() map[string][]string }); ok {
 		groups = grouped.Groups()
 	}
-	for name, p := range s.Tester.Populations {
+	for name, p := range s.Populations {
 		if !p.IsInput() && p.Latest().MeanSquare.Data != nil {
 			groups[name] = []string{name}
 		}
@@ -55,138 +68,76 @@ func newDynamics(s *session, drives bool) *dynamics {
 	for _, name := range networks.Names(groups) {
 		var members []*sim.Population
 		for _, member := range groups[name] {
-			members = append(members, s.Tester.Populations[member])
+			members = append(members, s.Populations[member])
 		}
-		d.watch(series{Activity, name, ""}, func(row int) float64 { return rms(members, row) })
-	}
-	for _, layer := range s.layers {
-		if drives {
-			d.watchDrives(layer)
-		}
+		d.watch(series{meanSquare, name, ""}, func(row int) float64 { return surprise(row, members...) })
+		d.watch(series{Activity, name, ""}, func(row int) float64 { return math.Sqrt(surprise(row, members...)) })
 	}
 	return d
 }
 
-func rms(members []*sim.Population, row int) float64 {
-	sum, size := 0.0, 0.0
-	for _, p := range members {
-		sum, size = sum+float64(p.Latest().MeanSquare.At(row, 0))*float64(p.Size), size+float64(p.Size)
+// surprise returns the mean square activity of some populations in a trial.
+func surprise(row int, populations ...*sim.Population) float64 {
+	sum, neurons := 0.0, 0.0
+	for _, p := range populations {
+		sum += float64(p.Latest().MeanSquare.At(row, 0)) * float64(p.Size)
+		neurons += float64(p.Size)
 	}
-	return math.Sqrt(sum / size)
+	return sum / neurons
 }
 
-func (d *dynamics) watchDrives(layer *sim.Population) {
-	role := func(p *sim.Projection) string { return strings.TrimPrefix(p.Name, layer.Name+".") }
-	for i, p := range layer.Drivers() {
-		d.watch(series{Drive, layer.Name, role(p)}, func(row int) float64 {
-			drive := p.Drive.Row(row)
-			return float64(p.DriveScale(row)) * math.Sqrt(float64(tensor.Dot(drive, drive))/float64(len(drive)))
-		})
-		for _, q := range layer.Drivers()[:i] {
-			d.watch(series{Alignment, layer.Name, role(q) + "·" + role(p)}, func(row int) float64 { return cosine(p.Drive.Row(row), q.Drive.Row(row)) })
-		}
-	}
-}
-
-// cosine is zero if either vector is.
-func cosine(a, b []float32) float64 {
-	return float64(tensor.Dot(a, b)) / max(math.Sqrt(float64(tensor.Dot(a, a))*float64(tensor.Dot(b, b))), 1e-30)
-}
-
-func (d *dynamics) declare(name series) [3]*Curve {
-	d.order, d.curves[name] = append(d.order, name), [3]*Curve{NewCurve(d.samples.Len()), NewCurve(d.samples.Len()), NewCurve(d.samples.Len())}
-	return d.curves[name]
-}
-
-func (d *dynamics) watch(name series, value func(row int) float64) {
-	curves := d.declare(name)
-	d.probes = append(d.probes, func(block, sample, row, polarity int) { curves[polarity].Add(block, sample, value(row)) })
+func (d *dynamics) watch(name series, read func(row int) float64) {
+	d.gauges = append(d.gauges, gauge{name, newPolarized(d.samples), read})
 }
 
 func (d *dynamics) visit(b *batch, sample int) {
-	d.Tester.Pool.Split(Blocks, len(b.stimuli)*len(d.probes)*32, func(lo, hi int) {
-		for block := lo; block < hi; block++ {
-			b.each(block, func(i int) {
-				for _, probe := range d.probes {
-					for polarity := range polarities {
-						probe(block, sample, i+polarity*len(b.stimuli), polarity)
-					}
-				}
-			})
+	d.eachStimulus(b, 512*len(d.gauges), func(block, i int) {
+		for _, g := range d.gauges {
+			g.positive.Add(block, sample, g.read(i))
+			g.negative.Add(block, sample, g.read(b.negativeRow(i)))
 		}
 	})
 }
 
-// curve returns a series in one polarity, or nil if there is no such series.
-func (d *dynamics) curve(name series, polarity string) *Curve {
-	switch curves, ok := d.curves[name]; {
-	case !ok:
-		return nil
-	case polarity == Difference:
-		return curves[1].minus(curves[0])
-	default:
-		return curves[slices.Index(polarities[:], polarity)]
+// curves returns a series, and whether the network has it.
+func (d *dynamics) curves(name series) (polarized, bool) {
+	for _, g := range d.gauges {
+		if g.series == name {
+			return g.polarized, true
+		}
 	}
+	return polarized{}, false
+}
+
+// activity returns that of the layers whose surprise chooses a label.
+func (d *dynamics) activity() *activity {
+	a := &activity{timeline: d.timeline, layers: d.layerNames()}
+	for _, layer := range a.layers {
+		surprises, _ := d.curves(series{meanSquare, layer, ""})
+		norms, _ := d.curves(series{Activity, layer, ""})
+		a.surprises = append(a.surprises, surprises)
+		a.norms = append(a.norms, norms)
+	}
+	return a
 }
 
 func (d *dynamics) points() (points []Point) {
-	for _, name := range d.order {
-		kept := map[string][]string{Decoding: {Positive}, Activity: {Positive, Negative, Neutral, Difference}}[name.measure]
-		if kept == nil {
-			kept = []string{Positive, Negative, Difference}
+	ranges := map[string]verdict.Range{Activity: verdict.Sizes, Drive: verdict.Sizes, MeanDrive: verdict.Anything, Alignment: verdict.Indices}
+	for _, g := range d.gauges {
+		if g.measure == meanSquare {
+			continue
 		}
-		for _, polarity := range kept {
-			curve := d.curve(name, polarity)
-			for sample := range d.samples.Len() {
-				i := curve.Over(sample, sample+1)
-				points = append(points, Point{name.measure, name.layer, name.part, polarity, d.time(sample), i.Mean, i.Low, i.High})
-			}
-		}
+		points = append(points, d.pointsOf(g.series, Positive, g.positive, ranges[g.measure])...)
+		points = append(points, d.pointsOf(g.series, Negative, g.negative, ranges[g.measure])...)
+		points = append(points, d.pointsOf(g.series, Difference, g.difference(), verdict.Anything)...)
 	}
 	return points
 }
 
-// The cascades. The first three start at the last sample before the label.
-// Surprise and suppression count from neutral trials, or else whatever is still
-// ringing from the presentation would pass for a response to the label.
-const (
-	Divergence   = "divergence"    // the rise of the difference between negative and positive trials
-	Surprise     = "surprise"      // the rise of activity in negative trials
-	Suppression  = "suppression"   // the fall of activity from its peak, in positive trials
-	DecodingRise = "decoding-rise" // from the start of the trial up to the label
-	DecodingFall = "decoding-fall" // from its peak, after the label
-)
-
-func (d *dynamics) cascades() (timings []Timing, orders []Order) {
-	last := d.samples.Len()
-	for _, c := range []struct {
-		name, measure, polarity string
-		from, to                int
-		shape                   func([]float64)
-	}{
-		{Divergence, Activity, Difference, d.cue - 1, last, Rise}, {Surprise, Activity, Negative, d.cue - 1, last, Rise},
-		{Suppression, Activity, Positive, d.cue - 1, last, Fall},
-		{DecodingRise, Decoding, Positive, -1, d.cue, d.aboveChance}, {DecodingFall, Decoding, Positive, d.cue - 1, last, Fall},
-	} {
-		var curves []*Curve
-		for _, layer := range d.layers {
-			if curve := d.curve(series{c.measure, layer.Name, ""}, c.polarity); curve != nil {
-				if c.name == Surprise || c.name == Suppression {
-					curve = curve.minus(d.curve(series{Activity, layer.Name, ""}, Neutral))
-				}
-				curves = append(curves, curve.Slice(c.from, c.to))
-			}
-		}
-		if len(curves) > 0 {
-			t, o := Cascade(c.name, d.Layers(), curves, d.time(1)-d.time(0), c.shape)
-			timings, orders = append(timings, t...), append(orders, o...)
-		}
+func (t timeline) pointsOf(name series, polarity string, curve *Curve, within verdict.Range) (points []Point) {
+	for sample := range t.samples {
+		i := curve.at(sample).Within(within)
+		points = append(points, Point{name.measure, name.layer, name.part, polarity, t.time(sample), i.Mean, i.Low, i.High})
 	}
-	return timings, orders
-}
-
-// aboveChance shapes an accuracy whose first sample stands for rest.
-func (d *dynamics) aboveChance(curve []float64) {
-	curve[0] = 1 / float64(d.Data.Classes)
-	Rise(curve)
+	return points
 }

@@ -3,6 +3,8 @@ package analysis
 import (
 	"math"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/etasim/etasim/sim/tensor"
 )
 
@@ -19,31 +21,33 @@ type Similarity struct {
 	Difference float64 `parquet:"difference"`
 }
 
-// pair is two neighbouring layers of one size. Sample s·n + t of its curves is
-// the lower one at s and the upper one at t, of the n samples with the label.
-type pair struct {
-	name   string
-	lower  int
-	curves [2]*Curve
+// neighbours are two adjacent layers of one size. Sample s·n + t of their curves
+// is the lower one at s and the upper one at t, of the n samples with the label.
+type neighbours struct {
+	polarized
+	name  string
+	lower int
 }
 
 // similarities keeps a batch's directions of activity, from the label on.
 type similarities struct {
 	*session
 	n       int
-	pairs   []pair
+	pairs   []neighbours
 	history [][]*tensor.Matrix // by layer and sample
 }
 
 func newSimilarities(s *session) *similarities {
-	m := &similarities{session: s, n: s.samples.Len() - s.cue, history: make([][]*tensor.Matrix, len(s.layers))}
-	for i, upper := range s.layers[1:] {
-		if lower := s.layers[i]; lower.Size == upper.Size {
-			m.pairs = append(m.pairs, pair{lower.Name + "·" + upper.Name, i, [2]*Curve{NewCurve(m.n * m.n), NewCurve(m.n * m.n)}})
-			for _, layer := range []int{i, i + 1} {
-				for len(m.history[layer]) < m.n {
-					m.history[layer] = append(m.history[layer], tensor.NewMatrix(s.Tester.MaxRows, lower.Size))
-				}
+	m := &similarities{session: s, n: s.samples - s.onset, history: make([][]*tensor.Matrix, len(s.Readout))}
+	for i, upper := range s.Readout[1:] {
+		lower := s.Readout[i]
+		if lower.Size != upper.Size {
+			continue
+		}
+		m.pairs = append(m.pairs, neighbours{newPolarized(m.n * m.n), lower.Name + "·" + upper.Name, i})
+		for _, layer := range []int{i, i + 1} {
+			for len(m.history[layer]) < m.n {
+				m.history[layer] = append(m.history[layer], tensor.NewMatrix(s.MaxRows, lower.Size))
 			}
 		}
 	}
@@ -51,46 +55,48 @@ func newSimilarities(s *session) *similarities {
 }
 
 func (m *similarities) visit(b *batch, sample int) {
-	if sample < m.cue {
+	if sample < m.onset {
 		return
 	}
-	for layer, history := range m.history {
-		f := m.layers[layer].Latest()
-		for row := 0; history != nil && row < 2*len(b.stimuli); row++ {
-			length := math.Sqrt(float64(f.MeanSquare.At(row, 0)) * float64(f.Activity.Cols))
-			tensor.Scale(history[sample-m.cue].Row(row), f.Activity.Row(row), float32(1/max(length, 1e-15)))
+	for l, history := range m.history {
+		if history == nil {
+			continue
+		}
+		layer := m.Readout[l]
+		for row := range 2 * len(b.stimuli) {
+			length := math.Sqrt(surprise(row, layer) * float64(layer.Size))
+			tensor.Scale(history[sample-m.onset].Row(row), layer.Latest().Activity.Row(row), float32(1/max(length, 1e-15)))
 		}
 	}
-	if sample == m.samples.Len()-1 {
-		m.Tester.Pool.Split(Blocks, 1<<20, func(lo, hi int) {
-			for block := lo; block < hi; block++ {
-				b.each(block, func(i int) { m.add(block, [2]int{i, i + len(b.stimuli)}) })
-			}
-		})
+	if sample < m.samples-1 {
+		return
 	}
+	m.eachStimulus(b, 1<<16, func(block, i int) {
+		for _, p := range m.pairs {
+			m.add(p.positive, p.lower, block, i)
+			m.add(p.negative, p.lower, block, b.negativeRow(i))
+		}
+	})
 }
 
-func (m *similarities) add(block int, rows [2]int) {
-	for _, p := range m.pairs {
-		for polarity, row := range rows {
-			for s, lower := range m.history[p.lower] {
-				for t, upper := range m.history[p.lower+1] {
-					p.curves[polarity].Add(block, s*m.n+t, float64(tensor.Dot(lower.Row(row), upper.Row(row))))
-				}
-			}
+func (m *similarities) add(curve *Curve, layer, block, row int) {
+	for s, lower := range m.history[layer] {
+		for t, upper := range m.history[layer+1] {
+			curve.Add(block, s*m.n+t, float64(tensor.Dot(lower.Row(row), upper.Row(row))))
 		}
 	}
 }
 
 func (m *similarities) rows() (rows []Similarity) {
-	for _, p := range m.pairs {
-		for polarity, curve := range p.curves {
-			mean := curve.Mean()
-			for i, cosine := range mean {
-				s, t := i/m.n, i%m.n
-				rows = append(rows, Similarity{p.name, polarities[polarity], m.time(m.cue + s), m.time(m.cue + t), cosine, cosine - mean[t*m.n+s]})
-			}
+	add := func(name, polarity string, mean []float64) {
+		for i, cosine := range mean {
+			s, t := i/m.n, i%m.n
+			rows = append(rows, Similarity{name, polarity, m.time(m.onset + s), m.time(m.onset + t), cosine, cosine - mean[t*m.n+s]})
 		}
+	}
+	for _, p := range m.pairs {
+		add(p.name, Positive, p.positive.Mean())
+		add(p.name, Negative, p.negative.Mean())
 	}
 	return rows
 }
@@ -104,12 +110,12 @@ func (m *similarities) trend(c *Curve) *Curve {
 // lower layer's time the earlier one.
 func (m *similarities) lead(c *Curve) *Curve {
 	return c.Map(func(_ int, sums []float64) []float64 {
-		sum, count := 0.0, 0.0
+		var differences []float64
 		for s := m.n / 2; s < m.n; s++ {
 			for t := s + 1; t < m.n; t++ {
-				sum, count = sum+sums[s*m.n+t]-sums[t*m.n+s], count+1
+				differences = append(differences, sums[s*m.n+t]-sums[t*m.n+s])
 			}
 		}
-		return []float64{sum / count}
+		return []float64{stat.Mean(differences, nil)}
 	})
 }

@@ -184,7 +184,7 @@ func (rec *recording) readSpikes(path string) (unlisted int, err error) {
 }
 
 // timing finds the half-way time of each area's change from its level in the last so many bins.
-func timing(name string, t Timing, curves []*analysis.Curve, level, bins int, shape func([]float64)) Timing {
+func timing(name string, t Timing, curves []*analysis.Curve, level, bins int, shape analysis.Shape) Timing {
 	var responses []*analysis.Curve
 	names := make([]string, len(curves))
 	for _, c := range curves {
@@ -192,10 +192,10 @@ func timing(name string, t Timing, curves []*analysis.Curve, level, bins int, sh
 			return append([]float64{stat.Mean(sums[binsBefore-level:binsBefore], nil)}, sums[binsBefore:binsBefore+bins]...)
 		}))
 	}
-	timings, orders := analysis.Cascade(name, names, responses, binMs, shape)
+	timings, orders := analysis.Cascade{Name: name, Layers: names, Curves: responses, Step: binMs, Shape: shape}.Measure()
 	for _, row := range timings {
 		if row.Measure == analysis.HalfRise { // a bin stands for its middle
-			t.Times = append(t.Times, verdict.Interval{Mean: row.Mean - binMs/2.0, Low: row.Low - binMs/2.0, High: row.High - binMs/2.0})
+			t.Times = append(t.Times, verdict.Interval{Mean: row.Mean - binMs/2.0, Low: row.Low - binMs/2.0, High: row.High - binMs/2.0, Confidence: 1 - verdict.Alpha})
 		}
 	}
 	t.Name, t.Order = name, orders[slices.Index(analysis.Measures[:], analysis.HalfRise)]

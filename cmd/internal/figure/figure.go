@@ -14,7 +14,7 @@ import (
 
 // Limits that keep a figure readable. Whoever exceeds them should say so.
 const (
-	MaxPanels = 12
+	MaxPanels = 24
 	MaxSeries = 21
 )
 
@@ -36,6 +36,8 @@ type Figure struct {
 	Paired bool
 	// Wide gives each panel a row of its own.
 	Wide bool
+	// SameY gives all panels one range of y.
+	SameY bool
 	// Columns, if set, is the number of panels in a row.
 	Columns int
 }
@@ -49,8 +51,13 @@ type Panel struct {
 	Rules, Levels []float64
 	// Floor makes the y axis include zero.
 	Floor bool
+	// WholeY leaves out the ticks of y that are not whole numbers.
+	WholeY bool
 	// XNames and YNames, if set, label the values 0, 1, ... of an axis.
 	XNames, YNames []string
+
+	// alsoSpans lists panels whose values the y axis must have room for.
+	alsoSpans []Panel
 }
 
 // Series is a list of points. Low and High, if set, are intervals of Y.
@@ -69,7 +76,9 @@ const (
 	Whiskers              // dots with bars
 	Sideways              // the same, with X and Y changing places
 	Raster                // small dots
+	Dots                  // small and pale, for the values behind a mean
 	Path                  // a line with a dot at its end
+	Bars                  // a histogram, over evenly spaced X
 )
 
 // SVG draws the figure.
@@ -93,6 +102,9 @@ func (f *Figure) SVG() ([]byte, error) {
 	whole, colours := draw.New(canvas), palette{names, f.Graded, f.Paired}
 	grid := draw.Crop(whole, 0, -legendWidth, whole.Max.Y-height, 0)
 	for i, panel := range panels {
+		if f.SameY {
+			panel.alsoSpans = panels
+		}
 		panel.draw(tiles.At(grid, i%tiles.Cols, i/tiles.Cols), colours)
 	}
 	if len(names) > 1 {
@@ -113,10 +125,10 @@ func (f *Figure) layout(panels int) (draw.Tiles, vg.Point) {
 	switch {
 	case f.Wide:
 		columns, size.X = 1, 3*panelWidth
-	case f.Columns > 2:
-		columns = f.Columns
+	case f.Columns > 2 && panels > 2:
+		columns = min(f.Columns, panels)
 	case panels == 4 || f.Columns > 0:
-		columns, size.X = 2, 1.5*panelWidth
+		columns, size.X = min(2, panels), 1.5*panelWidth
 	case panels < 3:
 		size = vg.Point{X: 1.5 * panelWidth, Y: 1.3 * panelHeight}
 	}

@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"cmp"
 	"image/color"
 	"math"
 	"slices"
@@ -14,28 +15,51 @@ import (
 
 func newPlot(title, x, y string) *plot.Plot {
 	p := plot.New()
-	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title, x, y
-	p.Title.TextStyle.Font, p.BackgroundColor = font.From(sans, 9), color.White
+	p.BackgroundColor = color.White
+	p.Title.Text = title
+	p.Title.TextStyle.Font = font.From(sans, 9)
+	p.X.Label.Text = x
+	p.Y.Label.Text = y
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Tick.Label.Font = font.From(sans, 8), font.From(sans, 7)
-		axis.Label.Padding, axis.Tick.Length, axis.Padding, axis.Tick.Marker = 2, 3, 3, plot.TickerFunc(roundTicks)
+		axis.Padding = 3
+		axis.Label.TextStyle.Font = font.From(sans, 8)
+		axis.Label.Padding = 2
+		axis.Tick.Label.Font = font.From(sans, 7)
+		axis.Tick.Length = 3
+		axis.Tick.Marker = plot.TickerFunc(roundTicks)
 	}
 	return p
 }
 
+// mostSteps is the most gaps between the ticks of an axis.
+const mostSteps = 6
+
 // roundTicks steps by 1, 2 or 5 times a power of ten.
 func roundTicks(low, high float64) (ticks []plot.Tick) {
-	unit := math.Pow(10, math.Floor(math.Log10((high-low)/6)))
-	step := unit * []float64{1, 2, 5, 10}[slices.IndexFunc([]float64{1, 2, 5, math.Inf(1)}, func(m float64) bool { return (high-low)/(unit*m) <= 6 })]
-	for i := range 8 {
-		if value := (math.Ceil(low/step-1e-9)+float64(i))*step + 0; value <= high+step*1e-9 {
+	least := (high - low) / mostSteps
+	unit := math.Pow(10, math.Floor(math.Log10(least)))
+	step := 10 * unit
+	for _, factor := range []float64{5, 2, 1} {
+		if factor*unit >= least {
+			step = factor * unit
+		}
+	}
+	first := math.Ceil(low/step - 1e-9)
+	for i := range mostSteps + 2 {
+		value := (first+float64(i))*step + 0 // adding 0 turns -0 into 0
+		if value <= high+step*1e-9 {
 			ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 7, 64)})
 		}
 	}
 	return ticks
 }
 
-func name(axis *plot.Axis, names []string) {
+func wholeTicks(low, high float64) []plot.Tick {
+	return slices.DeleteFunc(roundTicks(low, high), func(t plot.Tick) bool { return math.Abs(t.Value-math.Round(t.Value)) > 1e-9 })
+}
+
+// nameTicks labels the values 0, 1, ... of an axis.
+func nameTicks(axis *plot.Axis, names []string) {
 	if names == nil {
 		return
 	}
@@ -43,14 +67,19 @@ func name(axis *plot.Axis, names []string) {
 	for i := 0; i < len(names); i += 1 + len(names)/25 {
 		ticks = append(ticks, plot.Tick{Value: float64(i), Label: names[i]})
 	}
-	axis.Tick.Marker, axis.Min, axis.Max = plot.ConstantTicks(ticks), -0.5, float64(len(names))-0.5
+	axis.Tick.Marker = plot.ConstantTicks(ticks)
+	axis.Min = -0.5
+	axis.Max = float64(len(names)) - 0.5
 }
 
 func (p *Panel) draw(c draw.Canvas, colours palette) {
 	axes := newPlot(p.Title, p.X, p.Y)
 	axes.Add(marks{p, colours})
-	name(&axes.X, p.XNames)
-	name(&axes.Y, p.YNames)
+	if p.WholeY {
+		axes.Y.Tick.Marker = plot.TickerFunc(wholeTicks)
+	}
+	nameTicks(&axes.X, p.XNames)
+	nameTicks(&axes.Y, p.YNames)
 	if p.Heat != nil {
 		c = p.Heat.drawScale(c)
 	}
@@ -65,35 +94,50 @@ type marks struct {
 }
 
 func (m marks) DataRange() (left, right, bottom, top float64) {
-	xs, ys := slices.Clone(m.Rules), slices.Clone(m.Levels)
+	xs := slices.Clone(m.Rules)
+	ys := slices.Clone(m.Levels)
 	for _, s := range m.Series {
-		if values := slices.Concat(s.Y, s.Low, s.High); s.Style == Sideways {
-			xs, ys = append(xs, values...), append(ys, s.X...)
-		} else {
-			xs, ys = append(xs, s.X...), append(ys, values...)
+		places := s.X
+		values := slices.Concat(s.Y, s.Low, s.High)
+		if s.Style == Sideways {
+			places, values = values, places
+		}
+		xs = append(xs, places...)
+		ys = append(ys, values...)
+	}
+	for _, other := range m.alsoSpans {
+		for _, s := range other.Series {
+			ys = slices.Concat(ys, s.Y, s.Low, s.High)
 		}
 	}
 	if m.Floor {
 		ys = append(ys, 0)
 	}
 	if m.Heat != nil {
-		xs, ys = edges(m.Heat.X), edges(m.Heat.Y)
+		xs = edges(m.Heat.X)
+		ys = edges(m.Heat.Y)
 	}
 	left, right = span(xs)
 	bottom, top = span(ys)
 	return left, right, bottom, top
 }
 
+// span returns the range of an axis that holds the values, with a margin.
 func span(values []float64) (low, high float64) {
-	if values = slices.DeleteFunc(values, missing); len(values) == 0 {
+	values = slices.DeleteFunc(values, missing)
+	if len(values) == 0 {
 		return 0, 1
 	}
-	low, high = slices.Min(values), slices.Max(values)
+	low = slices.Min(values)
+	high = slices.Max(values)
 	margin := max((high-low)/50, 1e-5*max(-low, high), 1e-12)
+	if low == high { // a lone value gets a plain axis around it
+		margin = cmp.Or(math.Abs(low)/10, 1)
+	}
 	return low - margin, high + margin
 }
 
-func missing(x float64) bool { return x-x != 0 }
+func missing(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 
 func (m marks) Plot(c draw.Canvas, axes *plot.Plot) {
 	x, y := axes.Transforms(&c)
@@ -115,45 +159,5 @@ func (m marks) Plot(c draw.Canvas, axes *plot.Plot) {
 		if slices.Contains(m.colours.names, s.Name) {
 			s.draw(c, at, m.colours.of(s.Name))
 		}
-	}
-}
-
-func (s *Series) draw(c draw.Canvas, at func(x, y float64) vg.Point, line draw.LineStyle) {
-	var points, lows, highs []vg.Point
-	for i := range s.X {
-		if !missing(s.X[i] + s.Y[i]) {
-			points = append(points, at(s.X[i], s.Y[i]))
-		}
-		if s.Low != nil && !missing(s.X[i]+s.Low[i]+s.High[i]) {
-			lows, highs = append(lows, at(s.X[i], s.Low[i])), append(highs, at(s.X[i], s.High[i]))
-		}
-	}
-	dots := points
-	switch s.Style {
-	case Line, Path:
-		pale := color.NRGBAModel.Convert(line.Color).(color.NRGBA)
-		pale.A = 0x24
-		slices.Reverse(highs)
-		c.FillPolygon(pale, append(lows, highs...))
-		c.StrokeLines(line, points)
-		if dots = nil; s.Style == Path || len(points) == 1 {
-			dots = points[max(0, len(points)-1):]
-		}
-	case Whiskers, Sideways:
-		for i := range lows {
-			c.StrokeLines(draw.LineStyle{Color: line.Color, Width: 1}, []vg.Point{lows[i], highs[i]})
-		}
-	case Raster:
-		var ticks vg.Path
-		for _, point := range points {
-			ticks.Move(point)
-			ticks.Line(point.Add(vg.Point{Y: 1.4}))
-		}
-		c.SetLineStyle(draw.LineStyle{Color: line.Color, Width: 0.7})
-		c.Stroke(ticks)
-		dots = nil
-	}
-	for _, point := range dots {
-		c.DrawGlyphNoClip(draw.GlyphStyle{Color: line.Color, Radius: 2.2, Shape: draw.CircleGlyph{}}, point)
 	}
 }

@@ -2,84 +2,75 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 
 	"github.com/etasim/etasim/cmd/internal/analysis"
 	"github.com/etasim/etasim/cmd/internal/verdict"
 	"github.com/etasim/etasim/networks"
-	"github.com/etasim/etasim/networks/data"
 )
 
-const prediction1 = "Prediction 1: disrupting η impairs learned suppression of a novel stimulus, and spares the response to the unexpected."
+const (
+	claimsTitle = "The claims of Smith et al. 2025"
+	prediction1 = "Prediction 1: disrupting η impairs the learned suppression of a novel stimulus, and spares the initial response to the unexpected."
+
+	oneNetwork = "These verdicts speak of this one network and its recipe, not of the model: another seed may give others. " +
+		"Intervals are 95%, over stimuli. A claim about several layers holds if every interval is beyond the claim's least effect, " +
+		"and fails if any falls short of it. For verdicts across seeds, sweep over five or more."
+	severalNetworks = "Each seed's network is judged by itself. A claim holds, or fails, if a sign test shows that it does so in most networks " +
+		"of this recipe. That takes 5 seeds of 5, 7 of 8, or 9 of 10."
+)
 
 func (r *run) claims() Section {
-	if r.Training == nil {
-		return Section{}
-	}
-	claims := r.accuracyClaim()
-	for _, row := range r.analysis("claims") {
-		claims = append(claims, analysis.Claim{Section: row.Text("section"), Claim: row.Text("claim"), Measured: row.Text("measured"), Verdict: row.Text("verdict")})
-	}
-	claims = slices.Concat(claims, r.prediction1Claims(), r.prediction2Claims())
-	t := Table{Header: []string{"Section", "Claim", "What was measured", "Verdict"}}
-	for _, c := range claims {
-		t.Add(c.Section, c.Claim, c.Measured, c.Verdict)
-	}
-	if !slices.ContainsFunc(claims, func(c analysis.Claim) bool { return c.Claim == prediction1 }) {
-		t.Add("E.1", prediction1, "That takes arms: run the preset prediction1.", "not tested")
-	}
-	t.Add("E.1", "The cascade resembles that of mouse visual cortex.", "That takes recordings: see etasim compare.", "not tested")
-	spread := "Intervals are 95%, and show the spread over stimuli for this one trained network. Other seeds may differ."
+	text := oneNetwork
 	if r.Results != nil {
-		spread = "Intervals show the spread over seeds."
+		text = severalNetworks + " Prediction 1 is judged by intervals over seeds."
 	}
-	return Section{Title: "The paper's claims", Tables: []Table{t}, Text: []string{
-		"Each verdict is computed from this run, for Smith et al. 2025. A claim about every layer holds if all intervals bear it out, " +
-			"and fails if any contradicts it. " + spread,
-	}}
+	return Section{Title: claimsTitle, Text: []string{text}, Tables: []Table{claimTable(r.paperClaims())}}
 }
 
-func (r *run) accuracyClaim() []analysis.Claim {
-	if _, mnist := r.description.Data.Source.(*data.MNIST); !mnist || r.TestAccuracy == nil {
-		return nil
+// paperClaims returns nothing for a run that cannot speak to any claim.
+func (r *run) paperClaims() []analysis.Claim {
+	claims := claimsIn(r.analysis("claims"))
+	if r.Results != nil {
+		claims = append(analysis.AcrossSeeds(claims), r.prediction1Claims()...)
 	}
-	// Wilson's interval.
-	p, spread := *r.TestAccuracy, 1.96*1.96/float64(r.TestRows)
-	centre, half := (p+spread/2)/(1+spread), math.Sqrt(spread*p*(1-p)+spread*spread/4)/(1+spread)
-	accuracy := verdict.Interval{Mean: p, Low: centre - half, High: centre + half}
-	c := analysis.Beyond("2.2", "The network classifies MNIST at 95% or better.", "", analysis.Above(0.95), []verdict.Interval{accuracy})
-	c.Measured = fmt.Sprintf("Test accuracy in per cent: %.2f.", percent(accuracy))
-	return []analysis.Claim{c}
-}
-
-func (r *run) prediction1Claims() (claims []analysis.Claim) {
-	if r.Results == nil || r.Reference == "" {
+	if !slices.ContainsFunc(claims, func(c analysis.Claim) bool { return c.Verdict != analysis.NotTested }) {
 		return nil
-	}
-	for _, name := range networks.Names(r.Arms) {
-		if o := r.Arms[name]; name != r.Reference && !o.Control {
-			claims = append(claims, analysis.Claim{
-				Section: "E.1", Claim: prediction1,
-				Measured: fmt.Sprintf("Arm %s against %s, under %s in batches of %d: suppression differs by %.2f, and the unexpected response is %.2f times as large.",
-					name, r.Reference, o.Optimizer, r.Batch, o.Difference, o.Ratio),
-				Verdict: map[verdict.Answer]string{verdict.Yes: analysis.Holds, verdict.No: analysis.Fails, verdict.Inconclusive: analysis.Inconclusive}[o.Supports],
-			})
-		}
 	}
 	return claims
 }
 
-// prediction2Claims takes each arm's last probe, across seeds.
-func (r *run) prediction2Claims() (claims []analysis.Claim) {
-	for _, arm := range r.analysis("tracked").where("cascade", analysis.Suppression, "measure", analysis.Onset).by("arm") {
-		probes := arm.by("trials")
-		tau := verdict.Mean(probes[len(probes)-1].numbers("tau"))
-		c := analysis.Ordered("E.1", analysis.Prediction2, analysis.Order{
-			Cascade: analysis.Suppression, Measure: analysis.Onset, Tau: tau.Mean, Low: tau.Low, High: tau.High, Order: analysis.OrderOf(tau.Low, tau.High),
+func claimsIn(table rows) (claims []analysis.Claim) {
+	for _, row := range table {
+		claims = append(claims, analysis.Claim{
+			Section: row.Text("section"), Claim: row.Text("claim"), Measured: row.Text("measured"), Verdict: row.Text("verdict"),
 		})
-		c.Measured = fmt.Sprintf("Arm %s, at its last probe. %s", arm.name, c.Measured)
-		claims = append(claims, c)
+	}
+	return claims
+}
+
+func claimTable(claims []analysis.Claim) Table {
+	t := Table{Header: []string{"Section", "Claim", "What was measured", "Verdict"}}
+	for _, c := range claims {
+		t.Add(c.Section, c.Claim, c.Measured, c.Verdict)
+	}
+	return t
+}
+
+// prediction1Claims lists the arms by their verdict.
+func (r *run) prediction1Claims() (claims []analysis.Claim) {
+	for _, v := range []struct {
+		answer  verdict.Answer
+		verdict string
+	}{{verdict.Yes, analysis.Holds}, {verdict.No, analysis.Fails}, {verdict.Inconclusive, analysis.Inconclusive}} {
+		arms := slices.DeleteFunc(networks.Names(r.Arms), func(name string) bool {
+			return name == r.Reference || r.Arms[name].Control || r.Arms[name].Supports != v.answer
+		})
+		if len(arms) > 0 {
+			measured := fmt.Sprintf("Against %s, in the mean over layers: %s.", r.Reference, strings.Join(arms, ", "))
+			claims = append(claims, analysis.Claim{Section: "E.1", Claim: prediction1, Measured: measured, Verdict: v.verdict})
+		}
 	}
 	return claims
 }

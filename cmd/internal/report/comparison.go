@@ -28,7 +28,7 @@ func Comparison(found *cortex.Results, model *rundir.Folder) (*Page, error) {
 		for i, time := range t.Times {
 			areas.Rows[i], names, times = append(areas.Rows[i], known("%.1f", time)), append(names, t.Areas[i].Name), append(times, time.Mean)
 		}
-		tau := verdict.Interval{Mean: t.Order.Tau, Low: t.Order.Low, High: t.Order.High}
+		tau := verdict.Interval{Mean: t.Order.Tau, Low: t.Order.Low, High: t.Order.High, Confidence: 1 - verdict.Alpha}
 		orders.Add("areas, "+t.Name, earliestFirst(names, times), known("%.2f", tau), t.Order.Order, known("%.3f", verdict.Mean([]float64{t.Correlation()})))
 	}
 	if model != nil {
@@ -38,13 +38,6 @@ func Comparison(found *cortex.Results, model *rundir.Folder) (*Page, error) {
 	}
 	notes := append(slices.Clone(found.Notes), "Intervals are 95%, over units for areas and over stimuli for layers. Onset, offset and layers are timed at half of their change.")
 	return &Page{Title: "Cortex and model", Sections: []Section{{Text: notes, Tables: []Table{areas, orders}, Figures: []figure.Figure{responses(found)}}}}, nil
-}
-
-func known(format string, i verdict.Interval) string {
-	if math.IsNaN(i.Mean) {
-		return "–"
-	}
-	return fmt.Sprintf(format, i)
 }
 
 func earliestFirst(names []string, times []float64) string {

@@ -28,7 +28,7 @@ type Page struct {
 	Sections []Section
 }
 
-// Section is a part of a page. An empty one is left out.
+// Section is a part of a page. It opens with its first figure. An empty one is left out.
 type Section struct {
 	Title   string
 	Text    []string

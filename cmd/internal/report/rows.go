@@ -1,7 +1,10 @@
 package report
 
 import (
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/etasim/etasim/cmd/internal/figure"
 	"github.com/etasim/etasim/cmd/internal/verdict"
@@ -46,7 +49,8 @@ func (r rows) by(columns ...string) (groups []group) {
 			}
 		}
 		if _, seen := index[name]; !seen {
-			index[name], groups = len(groups), append(groups, group{name: name})
+			index[name] = len(groups)
+			groups = append(groups, group{name: name})
 		}
 		groups[index[name]].rows = append(groups[index[name]].rows, row)
 	}
@@ -66,7 +70,7 @@ func (r rows) numbers(column string) []float64 {
 func (r rows) series(name, x, y string) figure.Series {
 	s := figure.Series{Name: name}
 	for _, g := range r.by(x) {
-		i := verdict.Mean(g.numbers(y))
+		i := verdict.Mean(g.numbers(y)).Within(rangeOf(y))
 		if len(g.rows) == 1 && y == "mean" {
 			i = interval(g.rows[0], y)
 		}
@@ -75,13 +79,39 @@ func (r rows) series(name, x, y string) figure.Series {
 	return s
 }
 
+// rangeOf returns the values that a column can hold. What follows a dot in its
+// name is a layer, a population or an arm.
+func rangeOf(column string) verdict.Range {
+	measure, _, _ := strings.Cut(column, ".")
+	switch measure {
+	case "accuracy", "test_accuracy", "validation_accuracy", "probe_accuracy":
+		return verdict.Shares
+	case "suppression", "tau":
+		return verdict.Indices
+	case "positive", "negative", "expected", "unexpected", "surprise_positive", "surprise_negative", "rate_hz":
+		return verdict.Sizes
+	}
+	return verdict.Anything
+}
+
+// known formats an interval, or gives a dash for one that was not measured.
+func known(format string, i verdict.Interval) string {
+	if math.IsNaN(i.Mean) || i.Confidence == 0 {
+		return "–"
+	}
+	return fmt.Sprintf(format, i)
+}
+
 // interval returns a row's value with its columns low and high.
 func interval(row table.Row, column string) verdict.Interval {
-	return verdict.Interval{Mean: row.Number(column), Low: row.Number("low"), High: row.Number("high")}
+	return verdict.Interval{Mean: row.Number(column), Low: row.Number("low"), High: row.Number("high"), Confidence: 1 - verdict.Alpha}
 }
 
 func add(s *figure.Series, x float64, i verdict.Interval) {
-	s.X, s.Y, s.Low, s.High = append(s.X, x), append(s.Y, i.Mean), append(s.Low, i.Low), append(s.High, i.High)
+	s.X = append(s.X, x)
+	s.Y = append(s.Y, i.Mean)
+	s.Low = append(s.Low, i.Low)
+	s.High = append(s.High, i.High)
 }
 
 // lines draws y over x in panels like the given one: one for each group of the

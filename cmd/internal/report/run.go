@@ -3,58 +3,68 @@ package report
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"strings"
 
 	"github.com/etasim/etasim/cmd/internal/rundir"
-	"github.com/etasim/etasim/internal/table"
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/networks/experiment"
 )
 
-// maxRows limits what is read of any table.
-const maxRows = 300_000
-
-// run is a run folder that is being reported. Its first error sticks.
+// run is a run folder that is being reported.
 type run struct {
 	*rundir.Summary
 	folder      *rundir.Folder
 	description *experiment.Description
-	failure     error
+	reader
 }
 
 // Write writes the report of the run in a folder.
 func Write(ctx context.Context, folder *rundir.Folder, summary *rundir.Summary, d *experiment.Description) error {
 	r := &run{Summary: summary, folder: folder, description: d}
-	page := Page{Title: summary.Name, Sections: []Section{r.overview()}}
-	if r.Status == rundir.Done || r.Results != nil {
-		page.Sections = append(page.Sections, r.claims(), r.arms(), r.tracked())
+	page := Page{Title: summary.Name, Sections: []Section{r.trouble()}}
+	// The main figure comes first: that of the arms, of the layers, or of the recordings.
+	analysed := r.Status == rundir.Done || r.Results != nil
+	if analysed {
+		page.Sections = append(page.Sections, r.mainSections()...)
 	}
-	page.Sections = append(page.Sections, r.learning())
-	if r.Status == rundir.Done {
-		page.Sections = append(page.Sections, r.dynamics(), r.cascades(), r.latents())
+	page.Sections = append(page.Sections, r.recordings(), r.overview())
+	if analysed {
+		page.Sections = append(page.Sections, r.claims(), r.cascades(), r.armsByLayer(), r.dynamics(), r.latents())
 	}
-	page.Sections = append(page.Sections, r.recordings(), r.recipe())
+	page.Sections = append(page.Sections, r.learning(), r.recipe())
 	return cmp.Or(r.failure, page.Write(ctx, folder))
 }
 
-// read returns a table's first rows, or none if the run has no such table.
-func (r *run) read(file string, limit int) rows {
-	content, err := table.Rows(r.folder.File(file), limit)
-	if !errors.Is(err, fs.ErrNotExist) {
-		r.failure = cmp.Or(r.failure, err)
+// mainSections puts a protocol's arms first, unless it has but one.
+func (r *run) mainSections() []Section {
+	tracked := tracking{r.analysis("tracked"), r.analysis("courses"), r.read("probes.parquet", maxRows)}.section()
+	if r.Results != nil && len(r.Arms)+len(r.Curves) > 1 {
+		return []Section{r.arms(), tracked}
 	}
-	return content
+	return []Section{r.activity(), tracked, r.arms()}
 }
+
+// read returns the first rows of one of the run's tables, if it has that.
+func (r *run) read(file string, limit int) rows { return r.readPath(r.folder.File(file), limit) }
 
 func (r *run) analysis(name string) rows { return r.read("analysis_"+name+".parquet", maxRows) }
 
+// trouble is what a reader must know before anything else.
+func (r *run) trouble() Section {
+	var t Table
+	if r.Status != rundir.Done {
+		t.Add("Status", strings.TrimSpace(r.Status+" "+r.Error))
+	}
+	for _, warning := range r.Warnings {
+		t.Add("Warning", warning)
+	}
+	return Section{Tables: []Table{t}}
+}
+
 func (r *run) overview() Section {
 	var t Table
-	t.Add("Status", strings.TrimSpace(r.Status+" "+r.Error))
 	if r.Timed != nil {
 		t.Add("Simulated", fmt.Sprintf("%g s, in %.3g s of wall time", r.SimulatedSeconds, r.RunSeconds))
 	} else {
@@ -73,20 +83,22 @@ func (r *run) overview() Section {
 	for _, name := range networks.Names(r.Populations) {
 		t.Add("Population "+name, fmt.Sprintf("%d neurons, at %.2f Hz", r.Populations[name].Size, r.Populations[name].RateHz))
 	}
-	for _, warning := range r.Warnings {
-		t.Add("Warning", warning)
-	}
 	t.Add("Made by", fmt.Sprintf("etasim %s, with seed %d and the %s kernels", r.Version, r.Seed, r.Kernel))
-	return Section{Tables: []Table{t}}
+	return Section{Title: "The run", Tables: []Table{t}}
 }
 
 // recipe lists the keys that differ from those of the preset "paper".
 func (r *run) recipe() Section {
-	paper, err := experiment.Load("paper")
-	if r.failure = cmp.Or(r.failure, err); err != nil || r.Training == nil {
+	if len(r.paperClaims()) == 0 {
 		return Section{}
 	}
-	ours, theirs := keysInUse(r.description), keysInUse(paper)
+	paper, err := experiment.Load("paper")
+	if err != nil {
+		r.failure = cmp.Or(r.failure, err)
+		return Section{}
+	}
+	ours := keysInUse(r.description)
+	theirs := keysInUse(paper)
 	all := maps.Clone(ours)
 	maps.Copy(all, theirs)
 	t := Table{Header: []string{"Key", "This run", "The paper"}}
@@ -108,12 +120,14 @@ func (r *run) recipe() Section {
 // keysInUse returns the keys that shape the training, without unused neuron tables.
 func keysInUse(d *experiment.Description) map[string]string {
 	expanded, _ := d.Expanded(1)
-	used, keys := map[string]bool{}, map[string]string{}
+	used := map[string]bool{}
+	keys := map[string]string{}
 	for _, p := range expanded.Population {
 		used[p.Neuron] = true
 	}
 	for key, value := range d.Keys() {
-		switch parts := strings.SplitN(key, ".", 3); parts[0] {
+		parts := strings.SplitN(key, ".", 3)
+		switch parts[0] {
 		case "name", "seed", "record", "analysis", "arm", "protocol", "disruption":
 		case "neuron":
 			if used[parts[1]] {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/robustio"
 
+	"github.com/etasim/etasim/cmd/internal/analysis"
 	"github.com/etasim/etasim/cmd/internal/verdict"
 	"github.com/etasim/etasim/internal/format1"
 	"github.com/etasim/etasim/internal/store"
@@ -73,6 +74,8 @@ type Training struct {
 	TestRows           int      `json:"test_rows"`
 	SpikesPerTrial     *float64 `json:"spikes_per_trial,omitempty"`
 	EventsPerTrial     *float64 `json:"synaptic_events_per_trial,omitempty"`
+	// Dynamics is there once the trained network has been analysed.
+	Dynamics *analysis.Digest `json:"dynamics,omitempty"`
 }
 
 // WriteSummary replaces summary.json.

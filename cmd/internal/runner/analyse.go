@@ -20,7 +20,7 @@ const (
 
 // derivedTables are all that analyse may write. They are removed when a run goes on.
 var derivedTables = []string{
-	"probes", "endpoints", "analysis_tracked",
+	"probes", "endpoints", "analysis_tracked", "analysis_courses",
 	"analysis_dynamics", "analysis_cascades", "analysis_orders", "analysis_similarity",
 	"analysis_trajectories", "analysis_windows", "analysis_linear_probe", "analysis_claims",
 }
@@ -28,25 +28,47 @@ var derivedTables = []string{
 // findings is what the analysis adds to the summary.
 type findings struct {
 	verdicts *verdict.Results
+	digest   *analysis.Digest
 	took     time.Duration
 }
 
 // measure keeps the measures of a protocol's baseline or probe. A stop waits
 // for it, as a checkpoint no longer has the evaluation.
 func (p *part) measure(e *experiment.Evaluation) error {
+	ctx := context.Background()
+	observer, _ := p.x.Observer()
 	at := verdict.Probe{Seed: p.plan.Seed, Stage: p.x.Status().Stage, Weights: p.x.Network.WeightsHash()}
 	at.Arm, at.Dose = p.armAndDose()
 	if p.trunk != nil {
 		at.Trials = p.Done
 	}
-	novel := p.run.experiment.Report().Comparison.NovelClasses
-	p.Probes = append(p.Probes, verdict.Measure(at, e.Score, e.Layers, novel)...)
+	probes, err := analysis.Probe(ctx, observer, at, e.Score, p.run.experiment.Report().Comparison.NovelClasses)
+	if err != nil {
+		return err
+	}
+	p.Probes = append(p.Probes, probes...)
 	if !p.x.Description.Analysis.Track || p.trunk == nil {
 		return nil
 	}
-	rows, err := analysis.Track(p.x, analysis.Tracked{Seed: p.plan.Seed, Arm: p.condition(), Trials: at.Trials})
-	p.Tracked = append(p.Tracked, rows...)
+	tracked, courses, err := analysis.Track(ctx, observer, analysis.Place{Seed: p.plan.Seed, Arm: p.condition(), Trials: at.Trials})
+	p.Tracked = append(p.Tracked, tracked...)
+	p.Courses = append(p.Courses, courses...)
 	return err
+}
+
+// judgeClaims judges the network of each seed at the end of a protocol, in the
+// arm that stands for the run.
+func (p *part) judgeClaims(ctx context.Context) error {
+	if p.trunk == nil || p.plan.Condition != p.run.principal.plan.Condition || !p.x.Description.Analysis.Enabled {
+		return nil
+	}
+	observer, _ := p.x.Observer()
+	results, err := analysis.Analyse(ctx, observer, p.Accuracy[experiment.Probing])
+	if err != nil {
+		return err
+	}
+	p.Claims = results.Claims
+	return nil
 }
 
 // analyse writes the tables that need all parts to be finished.
@@ -55,21 +77,24 @@ func (r *Run) analyse(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if comparison := r.experiment.Report().Comparison; comparison != nil {
+	comparison := r.experiment.Report().Comparison
+	if comparison != nil {
 		return r.compareArms(comparison)
 	}
 	if !r.experiment.Description.Analysis.Enabled {
 		return nil
 	}
-	if _, ok := r.experiment.Observer(); !ok {
+	observer, ok := r.experiment.Observer()
+	if !ok {
 		return nil
 	}
 	began := time.Now()
-	a, err := analysis.Analyse(r.experiment)
+	a, err := analysis.Analyse(ctx, observer, r.principal.Accuracy[experiment.Testing])
 	if err != nil {
 		return err
 	}
 	r.findings.took = time.Since(began)
+	r.findings.digest = a.Digest
 	return errors.Join(
 		writeDerived(r, "analysis_dynamics", a.Dynamics),
 		writeDerived(r, "analysis_cascades", a.Cascades),
@@ -83,26 +108,29 @@ func (r *Run) analyse(ctx context.Context) error {
 }
 
 func (r *Run) compareArms(comparison *experiment.Comparison) error {
-	var probes []verdict.Probe
-	var tracked []analysis.Tracked
+	var all taskState
 	for _, p := range r.parts {
-		probes = append(probes, p.Probes...)
-		tracked = append(tracked, p.Tracked...)
+		all.Probes = append(all.Probes, p.Probes...)
+		all.Tracked = append(all.Tracked, p.Tracked...)
+		all.Courses = append(all.Courses, p.Courses...)
+		all.Claims = append(all.Claims, p.Claims...)
 	}
-	endpoints := verdict.Endpoints(probes, comparison.ForkStage)
+	endpoints := verdict.Endpoints(all.Probes, comparison.ForkStage)
 	if slices.ContainsFunc(endpoints, func(p verdict.Probe) bool { return p.Arm != "" }) {
-		r.findings.verdicts = r.judge(endpoints, comparison)
+		r.findings.verdicts = r.judge(all.Probes, comparison)
 	}
 	return errors.Join(
-		writeDerived(r, "probes", probes),
+		writeDerived(r, "probes", all.Probes),
 		writeDerived(r, "endpoints", endpoints),
-		writeDerived(r, "analysis_tracked", tracked),
+		writeDerived(r, "analysis_tracked", all.Tracked),
+		writeDerived(r, "analysis_courses", all.Courses),
+		writeDerived(r, "analysis_claims", all.Claims),
 	)
 }
 
-func (r *Run) judge(endpoints []verdict.Probe, comparison *experiment.Comparison) *verdict.Results {
+func (r *Run) judge(probes []verdict.Probe, comparison *experiment.Comparison) *verdict.Results {
 	d := r.experiment.Description
-	results := verdict.Judge(endpoints, d.Protocol.Reference)
+	results := verdict.Judge(probes, comparison.ForkStage, d.Protocol.Reference)
 	results.Batch = d.Train.Batch
 	for _, c := range comparison.Conditions {
 		outcome := results.Arms[c.Arm]

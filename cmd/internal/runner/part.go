@@ -52,7 +52,7 @@ func newPart(r *Run, plan *experiment.Part, saved taskState) *part {
 func (p *part) execute(ctx context.Context, pool *tensor.Pool) error {
 	err := p.change(func() error { return p.open(pool) })
 	for err == nil && ctx.Err() == nil && !p.Finished {
-		err = p.change(p.step)
+		err = p.change(func() error { return p.step(ctx) })
 	}
 	if err != nil && p.run.hasArms() {
 		return fmt.Errorf("%s: %w", p.name(), err)
@@ -122,10 +122,10 @@ func (p *part) build(pool *tensor.Pool) error {
 }
 
 // step takes one step, and finishes the part if that was its last.
-func (p *part) step() error {
+func (p *part) step(ctx context.Context) error {
 	phase := p.x.Phase()
 	if phase == experiment.Finished {
-		return p.finish()
+		return p.finish(ctx)
 	}
 	began := time.Now()
 	before, _ := p.x.Progress()
@@ -151,7 +151,7 @@ func (p *part) step() error {
 	if err != nil || p.Finished || p.x.Phase() != experiment.Finished {
 		return err
 	}
-	return p.finish()
+	return p.finish(ctx)
 }
 
 // evaluated keeps what a validation, a probe or a test has found.
@@ -183,7 +183,14 @@ func (p *part) tested() bool {
 	return ok
 }
 
-func (p *part) finish() error {
+func (p *part) finish(ctx context.Context) error {
+	err := p.judgeClaims(ctx)
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return nil // the run stops, and judges them when it goes on
+	}
+	if err != nil {
+		return p.fail(err)
+	}
 	if err := p.finishRecordings(); err != nil {
 		return err
 	}
@@ -216,6 +223,7 @@ func (p *part) fail(cause error) error {
 	// An earlier probe must not pass for the endpoint.
 	p.Probes = nil
 	p.Tracked = nil
+	p.Courses = nil
 	p.run.Note(p.describeFailure())
 	if err := p.finishRecordings(); err != nil {
 		return err

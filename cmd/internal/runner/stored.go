@@ -46,4 +46,6 @@ type taskState struct {
 	Weights string             `json:"weights_sha256"`
 	Probes  []verdict.Probe    `json:"probes"`
 	Tracked []analysis.Tracked `json:"tracked"`
+	Courses []analysis.Course  `json:"courses"`
+	Claims  []analysis.Claim   `json:"claims"`
 }

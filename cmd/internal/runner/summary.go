@@ -47,6 +47,7 @@ func (r *Run) training(data *experiment.DataReport) *rundir.Training {
 		ClassNames:      data.ClassNames,
 		TestRows:        data.TestRows,
 		AnalysisSeconds: r.findings.took.Seconds(),
+		Dynamics:        r.findings.digest,
 	}
 	for _, p := range r.parts {
 		t.Trials += p.Done

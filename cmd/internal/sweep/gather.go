@@ -45,6 +45,12 @@ func measures(s *rundir.Summary) map[string]float64 {
 	if s.Training != nil && s.ValidationAccuracy != nil {
 		values["validation_accuracy"] = *s.ValidationAccuracy
 	}
+	if s.Training != nil && s.Dynamics != nil {
+		values["suppression"] = s.Dynamics.Suppression
+		for cascade, tau := range s.Dynamics.Tau {
+			values["tau."+cascade] = tau
+		}
+	}
 	for name, p := range s.Populations {
 		values["rate_hz."+name] = p.RateHz
 	}
@@ -78,7 +84,14 @@ func (s *Sweep) Gather() (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := report.Sweep(s.description.Name, folder.File(ResultsFile), s.description.Sweep.Keys(), names)
+	table := report.Sweep{
+		Name:     s.description.Name,
+		Table:    folder.File(ResultsFile),
+		Keys:     s.description.Sweep.Keys(),
+		Measures: names,
+		Folder:   func(number int) string { return s.folder(number).Path },
+	}
+	page, err := table.Page()
 	if err != nil {
 		return nil, err
 	}

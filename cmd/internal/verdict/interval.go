@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -24,9 +25,16 @@ type Interval struct {
 // Format writes "mean [low, high]", each with the verb's format.
 func (i Interval) Format(f fmt.State, verb rune) {
 	number := fmt.FormatString(f, verb)
-	if fmt.Fprintf(f, number, i.Mean); !math.IsNaN(i.Low) {
+	fmt.Fprintf(f, number, i.Mean)
+	if !math.IsNaN(i.Low) {
 		fmt.Fprintf(f, " ["+number+", "+number+"]", i.Low, i.High)
 	}
+}
+
+// WithoutEnds returns the mean alone.
+func (i Interval) WithoutEnds() Interval {
+	i.Low, i.High = math.NaN(), math.NaN()
+	return i
 }
 
 // MarshalJSON writes null for what is not known.
@@ -68,8 +76,21 @@ func summarize(values []float64) sample {
 }
 
 func (s sample) interval(alpha float64) Interval {
-	half := s.t.Quantile(1-alpha/2) * s.standardError
+	half := critical(s.t, alpha) * s.standardError
 	return Interval{s.mean, s.mean - half, s.mean + half, 1 - alpha}
+}
+
+// criticals remembers quantiles of t, since each takes a search, and a report needs thousands.
+var criticals sync.Map
+
+func critical(t distuv.StudentsT, alpha float64) float64 {
+	key := [2]float64{t.Nu, alpha}
+	if value, ok := criticals.Load(key); ok {
+		return value.(float64)
+	}
+	value := t.Quantile(1 - alpha/2)
+	criticals.Store(key, value)
+	return value
 }
 
 // p returns the least error rate at which the interval holds none of the bounds.
@@ -97,7 +118,8 @@ func Holm(samples [][]float64, bounds ...float64) []Interval {
 	intervals, left := make([]Interval, len(samples)), float64(len(samples))
 	for _, i := range order {
 		// Once a test fails, the later ones fail at the same level.
-		if intervals[i] = summaries[i].interval(Alpha / left); summaries[i].p(bounds) < Alpha/left {
+		intervals[i] = summaries[i].interval(Alpha / left)
+		if summaries[i].p(bounds) < Alpha/left {
 			left--
 		}
 	}

@@ -1,12 +1,8 @@
 package verdict
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/etasim/etasim/networks/experiment"
-)
-
-// The groups of stimuli, and the name for the mean over layers.
+// The groups of stimuli. All also names the mean over layers.
 const (
 	All      = "all"
 	Novel    = "novel"
@@ -15,7 +11,7 @@ const (
 
 // Probe is a row of probes.parquet: one layer's response to one group of
 // held-out stimuli, at one point of one arm. The baseline, just before the
-// fork, has no arm.
+// fork, has no arm. In the layer [All], each measure is the mean of the layers'.
 type Probe struct {
 	Seed  int64  `parquet:"seed"`
 	Arm   string `parquet:"arm,dict"`
@@ -25,41 +21,60 @@ type Probe struct {
 	Trials int64  `parquet:"trials"`
 	Group  string `parquet:"group,dict"`
 	Layer  string `parquet:"layer,dict"`
-	// Expected and Unexpected are the mean surprise at the true label, and at a wrong one.
+	// Expected and Unexpected are the mean surprise in the readout window, at
+	// the true label and at a wrong one.
 	Expected    float64 `parquet:"expected"`
 	Unexpected  float64 `parquet:"unexpected"`
 	Suppression float64 `parquet:"suppression"`
+	// These three are norms of activity, as the paper plots them: just after the
+	// label has reached the layer, and at the end of the stimulus.
+	EarlyUnexpected float64 `parquet:"early_unexpected_rms"`
+	LateUnexpected  float64 `parquet:"late_unexpected_rms"`
+	LateExpected    float64 `parquet:"late_expected_rms"`
 	// Accuracy is that of the whole network, whatever the layer.
 	Accuracy float64 `parquet:"accuracy"`
 	Weights  string  `parquet:"weights_sha256,dict"`
 }
 
-// Measure returns a score's rows, each with the identifying fields of at.
-func Measure(at Probe, score *experiment.Score, layers []string, novel []int) (rows []Probe) {
-	groups := []string{All}
-	if len(novel) > 0 {
-		groups = append(groups, Novel, Familiar)
+// Suppression returns the index of two responses: 1 if only the unexpected
+// stimulus evokes any, and 0 if they are equal, as in a silent layer.
+func Suppression(expected, unexpected float64) float64 {
+	if expected == unexpected {
+		return 0
 	}
-	for _, at.Group = range groups {
-		expected, unexpected, n, correct := make([]float64, len(layers)+1), make([]float64, len(layers)+1), 0.0, 0.0
-		for i, truth := range score.Truth {
-			if at.Group != All && (at.Group == Novel) != slices.Contains(novel, truth) {
-				continue
-			}
-			if n++; score.Chosen[i] == truth {
-				correct++
-			}
-			for layer := range layers {
-				e, u := float64(score.Expected.At(i, layer)), float64(score.Unexpected.At(i, layer))
-				expected[layer], expected[len(layers)] = expected[layer]+e, expected[len(layers)]+e/float64(len(layers))
-				unexpected[layer], unexpected[len(layers)] = unexpected[layer]+u, unexpected[len(layers)]+u/float64(len(layers))
-			}
-		}
-		for i, layer := range append(slices.Clip(layers), All) {
-			at.Layer, at.Expected, at.Unexpected, at.Accuracy = layer, expected[i]/n, unexpected[i]/n, correct/n
-			at.Suppression = (at.Unexpected - at.Expected) / (at.Unexpected + at.Expected)
-			rows = append(rows, at)
-		}
+	return (unexpected - expected) / (unexpected + expected)
+}
+
+// Endpoints returns the probes on which arms are compared, as means over
+// layers: the baselines, and the last probe of the stage for each seed and
+// condition. Probes must be in order of time.
+func Endpoints(probes []Probe, stage string) []Probe {
+	return slices.DeleteFunc(endpointsByLayer(probes, stage), func(p Probe) bool { return p.Layer != All })
+}
+
+func endpointsByLayer(probes []Probe, stage string) (endpoints []Probe) {
+	group := All
+	if slices.ContainsFunc(probes, func(p Probe) bool { return p.Group == Novel }) {
+		group = Novel
 	}
-	return rows
+	type place struct {
+		condition
+		seed  int64
+		layer string
+	}
+	index := map[place]int{}
+	for _, p := range probes {
+		isBaseline := p.Arm == ""
+		if p.Group != group || !isBaseline && p.Stage != stage {
+			continue
+		}
+		at := place{condition{p.Arm, p.Dose}, p.Seed, p.Layer}
+		if i, seen := index[at]; seen {
+			endpoints[i] = p
+			continue
+		}
+		index[at] = len(endpoints)
+		endpoints = append(endpoints, p)
+	}
+	return endpoints
 }

@@ -4,7 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 func TestAnIntervalIsStudents(t *testing.T) {
@@ -25,21 +29,22 @@ func simulate(rng *rand.Rand, noise float64, effects ...effect) *Results {
 	var probes []Probe
 	for seed := range int64(5) {
 		own := rng.NormFloat64()
-		probes = append(probes, Probe{Seed: seed})
+		probes = append(probes, Probe{Seed: seed, Group: All, Layer: "layer1"})
 		for i, e := range append([]effect{{0, 1}}, effects...) {
 			probes = append(probes, Probe{
-				Seed: seed, Arm: fmt.Sprint(i), Suppression: own + e.difference + noise*rng.NormFloat64(),
-				Unexpected: e.ratio * math.Exp(own+noise*rng.NormFloat64()),
+				Seed: seed, Arm: fmt.Sprint(i), Group: All, Layer: "layer1", Weights: fmt.Sprint(i),
+				Suppression:     own/10 + e.difference + noise*rng.NormFloat64(),
+				EarlyUnexpected: e.ratio * math.Exp(own+noise*rng.NormFloat64()),
 			})
 		}
 	}
-	return Judge(probes, "0")
+	return Judge(probes, "", "0")
 }
 
 func TestIntervalsCoverAtTheirStatedRate(t *testing.T) {
 	const runs = 2000
 	for name, effects := range map[string][]effect{
-		"no effect": {{0, 1}, {0, 1}, {0, 1}, {0, 1}}, "one arm": {{-0.3, 0.9}},
+		"at the bound": slices.Repeat([]effect{{-LeastImpairment, 1}}, 4), "one arm": {{-0.3, 0.9}},
 		"mixed": {{-0.3, 1}, {-0.05, 2}, {0, 1}, {0, Margin}},
 	} {
 		var missed, stated [2]float64
@@ -53,7 +58,7 @@ func TestIntervalsCoverAtTheirStatedRate(t *testing.T) {
 					interval := []Interval{o.Difference, o.Ratio}[j]
 					if stated[j] += 1 - interval.Confidence; truth < interval.Low || truth > interval.High {
 						missed[j]++
-						falseClaim = falseClaim || j == 0 && truth == 0
+						falseClaim = falseClaim || j == 0 && truth == -LeastImpairment
 					}
 				}
 			}
@@ -82,10 +87,77 @@ func TestAbsenceOfSignificanceIsNotEquivalence(t *testing.T) {
 		want  Answer
 	}{
 		{effect{-0.3, 1}, 0.01, Yes}, {effect{-0.3, 0.5}, 0.01, No}, {effect{-0.3, 2}, 0.01, No}, {effect{0.3, 1}, 0.01, No},
-		{effect{0, 1}, 0, No}, {effect{0, 1}, 0.01, Inconclusive}, {effect{-5, 1}, 0.4, Inconclusive},
+		{effect{0, 1}, 0, No}, {effect{-0.01, 1}, 0.001, No}, {effect{0, 1}, 0.1, Inconclusive}, {effect{-1.5, 1}, 0.4, Inconclusive},
 	} {
 		if o := simulate(rng, c.noise, c.effect).Arms["1"]; o.Supports != c.want {
 			t.Errorf("%+v: %s, from %.2f and %.2f", c, o.Supports, o.Difference, o.Ratio)
 		}
+	}
+}
+
+// twoLayers gives an arm's suppression in a quiet and a loud layer, over three seeds.
+func twoLayers(arm, weights string, quiet, loud float64) (probes []Probe) {
+	for seed := range int64(3) {
+		jitter := 1 + 0.001*float64(seed)*float64(len(weights))
+		for layer, p := range map[string]Probe{"quiet": {Suppression: quiet, Unexpected: 1}, "loud": {Suppression: loud, Unexpected: 100}} {
+			p.Seed, p.Arm, p.Group, p.Layer, p.Weights = seed, arm, All, layer, weights
+			p.Suppression *= jitter
+			p.EarlyUnexpected = jitter
+			probes = append(probes, p)
+		}
+		slices.SortFunc(probes[len(probes)-2:], func(a, b Probe) int { return strings.Compare(a.Layer, b.Layer) })
+	}
+	return probes
+}
+
+func TestEachLayerHasAVerdictAndAnEqualSay(t *testing.T) {
+	probes := slices.Concat(twoLayers("", "", 0, 0), twoLayers("intact", "a", 0.6, 0.6), twoLayers("local", "bb", 0.1, 0.7), twoLayers("twin", "a", 0.6, 0.6))
+	r := Judge(probes, "", "intact")
+	local := r.Arms["local"]
+	if math.Abs(local.Difference.Mean+0.2) > 0.01 || local.Supports != Yes || local.Layers["quiet"].Supports != Yes || local.Layers["loud"].Supports != No {
+		t.Errorf("the arm has %+v, with %+v and %+v", local.Response, local.Layers["quiet"], local.Layers["loud"])
+	}
+	if r.Arms["twin"].Supports != Identical || r.Arms["intact"].Supports != "" {
+		t.Errorf("a twin of the reference gets %q, and the reference %q", r.Arms["twin"].Supports, r.Arms["intact"].Supports)
+	}
+}
+
+func TestArmsArePairedByTheSeedsThatBothFinished(t *testing.T) {
+	probes := slices.Concat(twoLayers("", "", 0, 0), twoLayers("intact", "long hash", 0.6, 0.6), twoLayers("cut", "same size", 0.6, 0.6)[2:])
+	if cut := Judge(probes, "", "intact").Arms["cut"]; cut.Seeds != 2 || cut.Difference.Mean != 0 {
+		t.Errorf("got %+v", cut)
+	}
+	if lone := Judge(probes[:6:6], "", "intact"); len(lone.Arms) != 0 {
+		t.Errorf("got %+v", lone)
+	}
+	withoutReference := slices.Concat(twoLayers("", "", 0, 0), twoLayers("cut", "a", 0.6, 0.6))
+	if cut := Judge(withoutReference, "", "intact").Arms["cut"]; cut.Supports != Inconclusive {
+		t.Errorf("got %+v", cut)
+	}
+}
+
+func TestIntervalsStayWithinTheirRangeAndStillCover(t *testing.T) {
+	if i := Mean([]float64{0.928, 0.976}).Within(Shares); !(i.Low > 0 && i.High < 1) || i.Mean != 0.952 {
+		t.Errorf("two accuracies give %.3f", i)
+	}
+	const runs = 2000
+	rng := rand.New(rand.NewPCG(1, 2))
+	beta := distuv.Beta{Alpha: 38, Beta: 2, Src: rng}
+	covered := 0.0
+	for range runs {
+		i := Mean([]float64{beta.Rand(), beta.Rand(), beta.Rand()}).Within(Shares)
+		if i.Low < 0 || i.High > 1 {
+			t.Fatalf("got %.3f", i)
+		}
+		if i.Low < beta.Mean() && beta.Mean() < i.High {
+			covered++
+		}
+	}
+	if covered/runs < 0.93 || covered/runs > 0.97 {
+		t.Errorf("the intervals cover the mean in %g of runs", covered/runs)
+	}
+	// Wilson's interval for 8 of 10, as tables have it.
+	if got := fmt.Sprintf("%.3f", Proportion(0.8, 10)); got != "0.800 [0.490, 0.943]" {
+		t.Errorf("got %s", got)
 	}
 }
