@@ -4,46 +4,59 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/etasim/etasim/cmd/internal/runner"
+	"github.com/etasim/etasim/cmd/internal/sweep"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim"
 )
 
 func checkCommand() *cobra.Command {
-	var settings []string
 	c := &cobra.Command{
-		Use: "check PRESET|FILE", Short: "Check an experiment, and print its network, schedule and memory",
+		Use:   "check PRESET|FILE",
+		Short: "Check an experiment, and print its network, schedule and memory",
 		Long: "Check an experiment without running it. The output is the same experiment as TOML, with every\n" +
 			"default and every population and projection written out, then its schedule and memory as comments.",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: completeSource,
-		RunE: func(c *cobra.Command, args []string) error {
-			d, err := experiment.Load(args[0], settings...)
-			if err != nil {
-				return err
-			}
-			x, err := experiment.New(d)
-			if err != nil {
-				return err
-			}
-			if d.Sweep != nil {
-				if err := d.CheckSweep(); err != nil {
-					return err
-				}
-			}
-			fmt.Fprintln(c.OutOrStdout(), x.Expanded().TOML())
-			table := newTable(c)
-			printSchedule(table, x.Network.Engine)
-			printSize(table, x)
-			return failed(table.Flush())
-		},
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSource,
 	}
+	var settings []string
+	var workers int
 	addSettingsFlag(c, &settings)
+	addWorkersFlag(c, &workers)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		if err := checkWorkers(workers); err != nil {
+			return err
+		}
+		x, err := checked(args[0], settings)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(c.OutOrStdout(), x.Expanded().TOML())
+		table := newTable(c)
+		printSchedule(table, x.Network.Engine)
+		printSize(table, x, workers)
+		return failed(table.Flush())
+	}
 	return c
+}
+
+func checked(source string, settings []string) (*experiment.Experiment, error) {
+	d, err := experiment.Load(source, settings...)
+	if err != nil {
+		return nil, err
+	}
+	x, err := experiment.New(d)
+	if err != nil || d.Sweep == nil {
+		return x, err
+	}
+	return x, d.CheckSweep()
 }
 
 func printSchedule(w io.Writer, e *sim.Engine) {
@@ -69,13 +82,17 @@ func ticks(s sim.Schedule) string {
 	return fmt.Sprintf("%d, %d, ... %d", s.First, s.First+s.Every, s.Last())
 }
 
-func printSize(w io.Writer, x *experiment.Experiment) {
+func printSize(w io.Writer, x *experiment.Experiment, workers int) {
 	fmt.Fprintln(w, "#")
 	for _, line := range x.Report().Lines {
 		fmt.Fprintln(w, "#", line)
 	}
-	if sweep := x.Description.Sweep; sweep != nil {
-		fmt.Fprintf(w, "# Sweep: %g points. The figures here are for the experiment without it.\n", sweep.Size())
+	d := x.Description
+	peak := runner.PeakBytes(x, workers)
+	if d.Sweep != nil {
+		fmt.Fprintf(w, "# Sweep: %g points. The memory is that of the whole sweep on one machine.\n", d.Sweep.Size())
+		peak = sweep.PeakBytes(d, workers)
 	}
-	fmt.Fprintf(w, "# Memory: about %s.\n", humanize.Bytes(uint64(x.Bytes())))
+	megabytes := math.Ceil((runner.ProgramBytes + float64(peak)) / 1e6)
+	fmt.Fprintf(w, "# Memory: about %s MB at the most, with --workers %d.\n", humanize.Commaf(megabytes), workers)
 }

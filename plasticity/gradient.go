@@ -66,7 +66,7 @@ func newGradient(p *sim.Projection, optimizer Optimizer, additions int) *gradien
 	sim.Follow(moments, optimizer)
 	g.stepper = optimizer.Build(moments, p.Synapses.Len())
 
-	c := p.Part("gradient")
+	c := p.Part("gradient").Stored(sim.OneTrial)
 	sim.Slice(c, "stacked", &g.stacked, p.MaxRows, sim.Unsaved)
 	g.declareStacks(c, additions)
 	if p.HasFactor() {

@@ -45,7 +45,7 @@ func newTrace(c *sim.Component, capacity, size int, projections []*sim.Projectio
 	t := &trace{lesioned: slices.ContainsFunc(projections, (*sim.Projection).HasFactor)}
 	for i := range capacity {
 		s := new(sample)
-		part := c.Part("sample " + strconv.Itoa(i))
+		part := c.Part("sample " + strconv.Itoa(i)).Stored(sim.OneTrial)
 		sim.Slice(part, "frames", &s.frames, len(projections), sim.Unsaved)
 		part.Matrix("post", &s.post, size, sim.Unsaved)
 		part.Matrix("notes", &s.notes, len(note{}), sim.Unsaved)

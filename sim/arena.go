@@ -38,7 +38,8 @@ func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multi
 // allocation is memory that a component has declared.
 type allocation struct {
 	name    string
-	scratch bool // whether it shares its memory with all others of that name
+	scratch bool     // whether it shares its memory with all others of that name
+	saved   Lifetime // that of the snapshots which copy it
 	bytes   int
 	assign  func(memory []byte)
 }
@@ -75,6 +76,18 @@ const declarationBytes = 512
 func (e *Engine) Bytes() int64 {
 	declared := arenaBytes(e.sizes())
 	return e.reserved + int64(declared) + declarationBytes*int64(len(e.allocations))
+}
+
+// SnapshotBytes estimates the memory of what [Engine.Save] returns. Like Bytes, it
+// is known before the engine starts.
+func (e *Engine) SnapshotBytes(from Lifetime) (total int64) {
+	e.sizes()
+	for _, a := range e.allocations {
+		if a.saved >= from {
+			total += int64(a.bytes)
+		}
+	}
+	return total
 }
 
 func (e *Engine) allocate() {

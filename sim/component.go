@@ -20,7 +20,8 @@ type Component struct {
 	key      Key
 	model    string // the path of the nearest component that has a kind
 	internal bool
-	layout   Layout // of the slices that have its length
+	stored   Lifetime // of the Store that saves its Unsaved memory, if any
+	layout   Layout   // of the slices that have its length
 }
 
 // Component adds a part. Role and name together must be unique: they key its
@@ -46,6 +47,15 @@ func (c *Component) Internal() *Component {
 	internal := *c
 	internal.internal = true
 	return &internal
+}
+
+// Stored returns the same component, for [Unsaved] memory of which a
+// [Component.Store] of that lifetime saves a copy. The copy then counts in the
+// estimate of memory.
+func (c *Component) Stored(life Lifetime) *Component {
+	stored := *c
+	stored.stored = life
+	return &stored
 }
 
 // InLayout returns the same component, for slices that have a value for each

@@ -157,11 +157,11 @@ func (p *Population) declareFrames() {
 }
 
 func (p *Population) declareSpikes() {
-	p.declareEach("spike lists", p.MaxRows*p.Size, func(f *Frame, memory []byte) {
+	p.declareEach(p.Component, "spike lists", p.MaxRows*p.Size, func(f *Frame, memory []byte) {
 		f.Spikes.Cols = p.Size
 		f.Spikes.Lists = array.Values[int32](memory)
 	})
-	p.declareEach("spike lengths", p.MaxRows*p.MaxSegments(), func(f *Frame, memory []byte) {
+	p.declareEach(p.Component, "spike lengths", p.MaxRows*p.MaxSegments(), func(f *Frame, memory []byte) {
 		f.Spikes.Lengths = array.Values[int32](memory)
 	})
 	if p.Spiking.Repeats {
@@ -181,15 +181,15 @@ func (p *Population) declareSpikes() {
 
 // declareMatrices gives one matrix of every frame room for a row per trial.
 func (p *Population) declareMatrices(name string, cols int, of func(*Frame) *tensor.Matrix) {
-	p.declareEach(name, p.MaxRows*cols, func(f *Frame, memory []byte) {
+	p.declareEach(p.Stored(OneTrial), name, p.MaxRows*cols, func(f *Frame, memory []byte) {
 		*of(f) = tensor.Matrix{Rows: 1, Cols: cols, Data: array.Values[float32](memory)}
 	})
 }
 
 // declareEach gives every frame memory for n numbers of four bytes.
-func (p *Population) declareEach(name string, n int, assign func(f *Frame, memory []byte)) {
+func (p *Population) declareEach(c *Component, name string, n int, assign func(f *Frame, memory []byte)) {
 	stride := roundUp(4*n, lineBytes)
-	p.Part("frames").allocate(name, Unsaved, len(p.frames)*stride, func(memory []byte) {
+	c.Part("frames").allocate(name, Unsaved, len(p.frames)*stride, func(memory []byte) {
 		for i := range p.frames {
 			assign(&p.frames[i], memory[i*stride:][:4*n])
 		}

@@ -154,7 +154,7 @@ func (p *Population) PerTrial(name string, m *tensor.Matrix) {
 // PerTrialAs is PerTrial for values that are saved in another form than memory
 // has them. The two functions convert one value to that form, and back.
 func (p *Population) PerTrialAs(name string, m *tensor.Matrix, toSaved, fromSaved func(float32) float32) {
-	p.Matrix(name, m, p.Size, Unsaved)
+	p.Stored(OneTrial).Matrix(name, m, p.Size, Unsaved)
 	p.onClear(OneTrial, m.Clear)
 	p.forking = append(p.forking, m)
 	save := func(a *Arrays) {

@@ -154,7 +154,11 @@ func (c *Component) allocate(name string, life Lifetime, bytes int, assign func(
 	if life != Scratch {
 		name = c.path + "/" + name
 	}
-	c.allocations = append(c.allocations, allocation{name: name, scratch: life == Scratch, bytes: bytes, assign: assign})
+	saved := life
+	if life == Unsaved {
+		saved = c.stored
+	}
+	c.allocations = append(c.allocations, allocation{name: name, scratch: life == Scratch, saved: saved, bytes: bytes, assign: assign})
 }
 
 func (c *Component) onClear(life Lifetime, zero func()) {

@@ -30,7 +30,9 @@ func newSparse(p *sim.Projection, wiring Wiring, start *start) *sparse {
 	p.Saved = p.Plastic
 	s.bindProducts()
 	sim.Slice(p.Component, "columns", &s.columns, s.places, sim.Unsaved)
-	if p.Plastic || start.varies() || wiring.Weights != nil {
+	if p.Plastic {
+		sim.Slice(p.Stored(sim.WholeRun), "weights", &s.weights, s.places, sim.Unsaved)
+	} else if start.varies() || wiring.Weights != nil {
 		sim.Slice(p.Component, "weights", &s.weights, s.places, sim.Unsaved)
 	}
 	p.Internal().Store(sim.WholeRun, s.save, s.load)

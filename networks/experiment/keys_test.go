@@ -146,7 +146,9 @@ func tableID(id string, table reflect.Type) string {
 	return id
 }
 
-func distinctTexts(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+func distinctTexts(texts []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(texts)))
+}
 
 // place is a key of one table of a specimen.
 type place struct {

@@ -329,7 +329,7 @@ func (l *labelled) Report() Report {
 	return r
 }
 
-func (l *labelled) Parts() []*Part { return whole(l.x, l.networkBytes()) }
+func (l *labelled) Parts() []*Part { return whole(l.x, l.networkBytes(), l.stateBytes()) }
 
 // networkBytes returns the memory of the networks, and of what the task keeps for each row of the data.
 func (l *labelled) networkBytes() int64 {
@@ -343,12 +343,18 @@ func (l *labelled) networkBytes() int64 {
 
 func (l *labelled) Bytes() int64 { return l.data.Bytes() + l.networkBytes() }
 
-func (l *labelled) Save() *State {
-	from := sim.WholeRun
+func (l *labelled) stateBytes() int64 { return l.trainer.SnapshotBytes(l.savedFrom()) }
+
+// savedFrom returns the shortest lifetime that matters between two batches.
+func (l *labelled) savedFrom() sim.Lifetime {
 	if l.trainer.Continues {
-		from = sim.Working // the next trial may start where this one ended
+		return sim.Working // the next trial may start where this one ended
 	}
-	s := &State{Network: l.trainer.Save(from), Tested: l.tested, Inherited: packProfile(l.x.inherited)}
+	return sim.WholeRun
+}
+
+func (l *labelled) Save() *State {
+	s := &State{Network: l.trainer.Save(l.savedFrom()), Tested: l.tested, Inherited: packProfile(l.x.inherited)}
 	if l.scoring != nil {
 		s.Scoring = &Evaluation{Phase: l.scoring.Phase, Score: l.scoring.clone()}
 	}

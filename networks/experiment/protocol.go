@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime"
 	"slices"
 
 	"github.com/etasim/etasim/internal/schema"
@@ -32,6 +31,7 @@ type Condition struct {
 
 	description *Description
 	bytes       int64
+	stateBytes  int64
 }
 
 // Description returns the experiment as it is in this condition.
@@ -124,6 +124,7 @@ func (p *protocol) planCondition(c *Condition) error {
 		c.Trials += s.trials(s.batches())
 	}
 	c.bytes = branch.networkBytes()
+	c.stateBytes = branch.stateBytes()
 	return p.checkFork(branch)
 }
 
@@ -199,11 +200,12 @@ func (p *protocol) Parts() []*Part {
 	for i := range int64(d.Protocol.Seeds) {
 		seed := d.Seed + i
 		trunk := &Part{
-			ID:    fmt.Sprint("seed", seed),
-			Seed:  seed,
-			Total: trunkTrials,
-			Bytes: p.networkBytes(),
-			Open:  opener(func() (*labelled, error) { return p.trunk(seed) }),
+			ID:         fmt.Sprint("seed", seed),
+			Seed:       seed,
+			Total:      trunkTrials,
+			Bytes:      p.networkBytes(),
+			StateBytes: p.stateBytes(),
+			Open:       opener(func() (*labelled, error) { return p.trunk(seed) }),
 		}
 		trunks = append(trunks, trunk)
 		branches = append(branches, p.branchesOf(trunk)...)
@@ -220,13 +222,14 @@ func (p *protocol) branchesOf(trunk *Part) (branches []*Part) {
 			id += fmt.Sprint(".", 1+slices.Index(p.x.Description.Arm[c.Arm].Doses, c.Dose))
 		}
 		branches = append(branches, &Part{
-			ID:        id,
-			Seed:      trunk.Seed,
-			Total:     c.Trials,
-			Bytes:     c.bytes,
-			Condition: c,
-			Trunk:     trunk,
-			Open:      opener(func() (*labelled, error) { return p.branch(trunk.Seed, c) }),
+			ID:         id,
+			Seed:       trunk.Seed,
+			Total:      c.Trials,
+			Bytes:      c.bytes,
+			StateBytes: c.stateBytes,
+			Condition:  c,
+			Trunk:      trunk,
+			Open:       opener(func() (*labelled, error) { return p.branch(trunk.Seed, c) }),
 		})
 	}
 	return branches
@@ -318,12 +321,11 @@ func (p *protocol) Report() Report {
 	return r
 }
 
-// Bytes allows for a branch on each core, and for the state of a trunk.
+// Bytes allows for the largest branch, and for the state of its trunk.
 func (p *protocol) Bytes() int64 {
 	var largest int64
 	for _, c := range p.conditions {
 		largest = max(largest, c.bytes)
 	}
-	atOnce := min(runtime.GOMAXPROCS(0), len(p.conditions)*p.x.Description.Protocol.Seeds)
-	return p.data.Bytes() + largest*int64(atOnce+1)
+	return p.data.Bytes() + largest + p.stateBytes()
 }

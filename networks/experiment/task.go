@@ -27,7 +27,7 @@ type Task interface {
 	// Observer returns a copy of the network as it is now, which can be shown
 	// labelled stimuli. It reports false if the task has no such network.
 	Observer() (*Observer, bool)
-	// Bytes estimates the memory that running will take.
+	// Bytes estimates the memory without which no part can run.
 	Bytes() int64
 
 	// Save returns a copy of the task's state.
@@ -144,6 +144,8 @@ type Part struct {
 	Total int64
 	// Bytes is the memory that its networks take while it runs.
 	Bytes int64
+	// StateBytes is that of a copy of its state.
+	StateBytes int64
 	// Condition is the part's arm and dose, or nil.
 	Condition *Condition
 	// Trunk is the part whose final state this one must [Experiment.Fork] from, or nil.
@@ -156,12 +158,13 @@ type Part struct {
 }
 
 // whole returns the one part of an experiment that runs by itself.
-func whole(x *Experiment, bytes int64) []*Part {
+func whole(x *Experiment, bytes, stateBytes int64) []*Part {
 	return []*Part{{
-		Seed:      x.Description.Seed,
-		Total:     x.Status().Total,
-		Bytes:     bytes,
-		Principal: true,
-		Open:      func(*tensor.Pool) (*Experiment, error) { return x, nil },
+		Seed:       x.Description.Seed,
+		Total:      x.Status().Total,
+		Bytes:      bytes,
+		StateBytes: stateBytes,
+		Principal:  true,
+		Open:       func(*tensor.Pool) (*Experiment, error) { return x, nil },
 	}}
 }

@@ -79,7 +79,9 @@ func (t *timed) Report() Report {
 	return Report{Unit: Ticks, Clock: &ClockReport{SimulatedSeconds: t.milliseconds() / 1000}}
 }
 
-func (t *timed) Parts() []*Part { return whole(t.x, t.Bytes()) }
+func (t *timed) Parts() []*Part {
+	return whole(t.x, t.Bytes(), t.network.SnapshotBytes(sim.Working))
+}
 
 func (t *timed) Observer() (*Observer, bool) { return nil, false }
 

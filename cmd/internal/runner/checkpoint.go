@@ -71,6 +71,7 @@ func (r *Run) capture() (*checkpoint, *rundir.Summary, error) {
 
 // snapshot returns a checkpoint that later steps leave alone. No part may be in a step.
 func (r *Run) snapshot() *checkpoint {
+	r.freeMemory()
 	saved := r.saved
 	saved.Progress = r.log.content // which is only ever appended to
 	saved.Tasks = map[string]taskState{}

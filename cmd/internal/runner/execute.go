@@ -21,6 +21,7 @@ func (r *Run) Execute(ctx context.Context) (*rundir.Summary, error) {
 	}
 	err := r.simulate(ctx)
 	if err == nil {
+		r.freeMemory()
 		err = r.analyse(ctx)
 	}
 	if err == nil {

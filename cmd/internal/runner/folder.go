@@ -76,6 +76,7 @@ func (r *Run) repair(ctx context.Context) error {
 	if err := r.rewriteTest(); err != nil {
 		return err
 	}
+	r.freeMemory()
 	if err := r.analyse(ctx); err != nil {
 		return err
 	}

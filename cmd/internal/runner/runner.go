@@ -66,6 +66,7 @@ type Run struct {
 	Metrics *metrics.Run
 
 	experiment *experiment.Experiment
+	peakBytes  int64
 	pool       *tensor.Pool
 	parts      []*part
 	// principal is the part whose weights the folder holds at the end.
@@ -107,7 +108,7 @@ func New(x *experiment.Experiment, out string, o Options) (*Run, error) {
 
 // start builds a run that continues from a checkpoint. It touches no file of the run.
 func start(x *experiment.Experiment, o Options, saved checkpoint) (*Run, error) {
-	r := &Run{Options: o, experiment: x, saved: saved}
+	r := &Run{Options: o, experiment: x, saved: saved, peakBytes: PeakBytes(x, o.Workers)}
 	r.saved.Tasks = nil
 	r.addParts(saved.Tasks)
 	if r.hasArms() {
@@ -127,6 +128,7 @@ func (r *Run) build() error {
 	if err := r.experiment.Start(r.pool); err != nil {
 		return err
 	}
+	r.checkMemory()
 	if err := r.checkData(); err != nil {
 		return err
 	}

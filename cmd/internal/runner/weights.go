@@ -14,6 +14,7 @@ func (p *part) writeWeights() error {
 	if !p.ownsWeights() {
 		return nil
 	}
+	p.run.freeMemory()
 	if err := p.run.Folder.Write(rundir.WeightsFile, p.x.WriteWeights); err != nil {
 		return err
 	}

@@ -56,11 +56,8 @@ func (s *Sweep) checkNew() error {
 		return err
 	}
 	var first error
-	for _, number := range Sample(s.description) {
-		d, err := s.description.At(s.description.Point(number))
-		if err == nil {
-			_, err = experiment.New(d)
-		}
+	for _, number := range sample(s.description) {
+		_, err := build(s.description, number)
 		if err == nil {
 			return nil
 		}
@@ -69,14 +66,24 @@ func (s *Sweep) checkNew() error {
 	return fmt.Errorf("no point of the sweep is valid; in the first:\n%w", first)
 }
 
-// Sample returns the numbers of about a hundred points that are spread over a
-// sweep, or of all if there are no more.
-func Sample(d *experiment.Description) []int {
-	const most = 101
+// build returns the experiment at a point of a sweep.
+func build(d *experiment.Description, number int) (*experiment.Experiment, error) {
+	at, err := d.At(d.Point(number))
+	if err != nil {
+		return nil, err
+	}
+	return experiment.New(at)
+}
+
+// sample returns the numbers of a hundred points from all over a sweep, or of
+// all if there are no more. Its steps are by a large prime, so that they fall in
+// with no key of a grid.
+func sample(d *experiment.Description) []int {
+	const most, prime = 100, 1_000_003
 	size := int(d.Sweep.Size())
 	var numbers []int
-	for number := 0; number < size; number += 1 + size/most {
-		numbers = append(numbers, number)
+	for i := range min(size, most) {
+		numbers = append(numbers, i*prime%size)
 	}
 	return numbers
 }
