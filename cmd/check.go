@@ -34,7 +34,7 @@ func checkCommand() *cobra.Command {
 		if err := checkWorkers(workers); err != nil {
 			return err
 		}
-		x, err := checked(args[0], settings)
+		x, err := checked(c, args[0], settings)
 		if err != nil {
 			return err
 		}
@@ -47,8 +47,8 @@ func checkCommand() *cobra.Command {
 	return c
 }
 
-func checked(source string, settings []string) (*experiment.Experiment, error) {
-	d, err := experiment.Load(source, settings...)
+func checked(c *cobra.Command, source string, settings []string) (*experiment.Experiment, error) {
+	d, err := loadExperiment(c, source, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,17 @@ func Main() {
 // Execute runs a command line and returns its exit status. Results go to
 // stdout, and progress and errors to stderr.
 func Execute(args []string, stdout, stderr io.Writer) int {
+	err := rootCommand(args, stdout, stderr).Execute()
+	if err == nil {
+		return exitDone
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(stderr, err)
+	}
+	return statusOf(err)
+}
+
+func rootCommand(args []string, stdout, stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "etasim",
 		Short:         "Simulate neural networks whose learning a neuromodulator gates",
@@ -41,17 +52,16 @@ func Execute(args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		runCommand(), resumeCommand(), testCommand(), reportCommand(), compareCommand(),
-		sweepCommand(), checkCommand(), showCommand(), listCommand(), noticesCommand(),
+		runCommand(), resumeCommand(), testCommand(), predictCommand(), stepCommand(), reportCommand(), compareCommand(),
+		sweepCommand(), checkCommand(), showCommand(), listCommand(), noticesCommand(), clientCommand(),
 	)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.Execute()
-	if err == nil {
-		return exitDone
-	}
-	fmt.Fprintln(stderr, err)
+	return root
+}
+
+func statusOf(err error) int {
 	if ended, ok := errors.AsType[exit](err); ok {
 		return ended.status
 	}
@@ -63,6 +73,8 @@ type exit struct {
 	error
 	status int
 }
+
+func (e exit) Unwrap() error { return e.error }
 
 func failed(err error) error {
 	if err == nil {

@@ -80,5 +80,13 @@ func (f *compareFlags) compare(c *cobra.Command, args []string) error {
 		return failed(err)
 	}
 	out := &rundir.Folder{Path: f.out}
-	return failed(cmp.Or(os.MkdirAll(f.out, 0o777), rundir.WriteTable(out, "responses", found.Responses), page.Write(c.Context(), out)))
+	noteFolder(c, f.out)
+	timings, orders := found.Rows()
+	return failed(cmp.Or(
+		os.MkdirAll(f.out, 0o777),
+		rundir.WriteTable(out, "timings", timings),
+		rundir.WriteTable(out, "orders", orders),
+		rundir.WriteTable(out, "responses", found.Responses),
+		page.Write(c.Context(), out),
+	))
 }

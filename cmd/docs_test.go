@@ -49,7 +49,15 @@ func runBlock(t *testing.T, block string) {
 		testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o777))
 		testkit.Must(t, os.WriteFile(path, []byte(content), 0o666))
 	}
+	writeImagesOrEvents(t, d)
 	etasim(t, 0, "check", file)
+	if len(d.Input) > 0 {
+		x := testkit.Start(t, 1, file)
+		loop, err := x.Loop()
+		testkit.Must(t, err)
+		testkit.Must(t, loop.Advance(100*d.Dt))
+		return
+	}
 	verb := "run"
 	settings := shorten(t, d)
 	if d.Sweep != nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etasim/etasim/cmd/runs"
-	"github.com/etasim/etasim/networks/experiment"
 )
 
 func runCommand() *cobra.Command {
@@ -25,7 +24,7 @@ func runCommand() *cobra.Command {
 		if len(args) > 0 {
 			source = args[0]
 		}
-		d, err := experiment.Load(source, f.settings...)
+		d, err := loadExperiment(c, source, f.settings)
 		if err != nil {
 			return nil, err
 		}
@@ -82,9 +81,11 @@ func withRun(c *cobra.Command, run func(ctx context.Context, args []string, f *r
 
 // conclude prints a run's results, if it has any, and gives its error an exit status.
 func conclude(c *cobra.Command, result *runs.Result, err error) error {
-	switch {
-	case result == nil:
+	if result == nil {
 		return err
+	}
+	noteFolder(c, result.Folder)
+	switch {
 	case errors.Is(err, runs.ErrStopped):
 		return exit{fmt.Errorf("%w; `etasim resume` continues %s", err, result.Folder), exitStopped}
 	case err == nil || result.Results != nil:

@@ -66,6 +66,10 @@ func printDynamics(w io.Writer, d *analysis.Digest) {
 }
 
 func printWarnings(c *cobra.Command, warnings []string) {
+	if caller := clientOf(c); caller != nil {
+		caller.outcome.Warnings = append(caller.outcome.Warnings, warnings...)
+		return
+	}
 	for _, warning := range warnings {
 		fmt.Fprintln(c.ErrOrStderr(), "warning:", warning)
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/cmd/internal/runner"
 	"github.com/etasim/etasim/cmd/internal/sweep"
-	"github.com/etasim/etasim/networks/experiment"
 )
 
 type sweepFlags struct {
@@ -58,7 +57,7 @@ func (f *sweepFlags) options(watcher runner.Watcher) runner.Options {
 }
 
 func (f *sweepFlags) sweep(c *cobra.Command, source string) error {
-	d, err := experiment.Load(source, f.settings...)
+	d, err := loadExperiment(c, source, f.settings)
 	if err != nil {
 		return err
 	}
@@ -66,6 +65,7 @@ func (f *sweepFlags) sweep(c *cobra.Command, source string) error {
 	if err != nil {
 		return err
 	}
+	noteFolder(c, s.Dir)
 	left := len(s.Unfinished())
 	fmt.Fprintf(c.ErrOrStderr(), "writing to %s: %d of %d points to run\n", s.Dir, left, s.Len())
 	if s.Repeats > 0 {

@@ -30,7 +30,11 @@ type watcher struct {
 
 func newWatcher(c *cobra.Command) *watcher {
 	file, ok := c.Root().ErrOrStderr().(*os.File)
-	return &watcher{out: c.ErrOrStderr(), terminal: ok && term.IsTerminal(int(file.Fd()))}
+	terminal := ok && term.IsTerminal(int(file.Fd()))
+	if caller := clientOf(c); caller != nil {
+		terminal = caller.Bar
+	}
+	return &watcher{out: c.ErrOrStderr(), terminal: terminal}
 }
 
 func (w *watcher) Progress(phase experiment.Phase, done, total int64) {

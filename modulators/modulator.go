@@ -56,6 +56,8 @@ type Emitter struct {
 	Amounts bool
 	// Emit sets a value for each trial, and reports whether to broadcast them.
 	Emit func(values []float32) bool
+	// Give is set for a source that the task feeds with its values.
+	Give func(value float32)
 }
 
 // Channel is a modulator in a network. It implements [sim.Channel].

@@ -23,6 +23,10 @@ type Array struct {
 	// scan reads the array again, and visits each value with all its digits, and
 	// with its place in row-major order. It is nil if float32 loses none.
 	scan func(visit func(place int, value float64)) error
+	// spikes has each row's events, if the values are their counts.
+	spikes [][]Spike
+	// texts is set in place of the values, for labels that are text.
+	texts []string
 }
 
 // Values holds an array in row-major order. Bytes stay bytes, to save memory,
@@ -106,10 +110,16 @@ func (f arrayFile) array() (*Array, error) {
 	var h npy.Header
 	err := f.read(func(header npy.Header, _ io.Reader) error {
 		h = header
+		if isText(h) {
+			return nil
+		}
 		return f.check(h)
 	})
 	if err != nil {
 		return nil, err
+	}
+	if isText(h) {
+		return f.textArray(h.Shape)
 	}
 	a := &Array{Name: f.name, Shape: h.Shape, Bytes: int64(product(h.Shape))}
 	if h.Type != "u1" {

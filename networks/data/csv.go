@@ -36,6 +36,9 @@ type CSV struct {
 	KeepIndex bool `toml:"keep_index"`
 	// Take the numbers in Parquet's lists and structs as features.
 	Nested bool `toml:"nested"`
+
+	// unlabelled is set for a table that needs no labels.
+	unlabelled bool
 }
 
 // sheet is one table's contents.
@@ -118,15 +121,12 @@ var missingLabels = []string{"", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NUL
 func (c *CSV) read(path string, columns []string, labels *spellings) (s *sheet, err error) {
 	s = &sheet{path: path, counters: new(counters)}
 	s.columns, err = c.eachRow(path, columns, func(r *table.Reader, label int, row []float64) {
-		if slices.Contains(missingLabels, r.Text(label)) {
-			r.Refuse(label, "the label is missing")
-		}
 		if len(s.values)+len(row) > MaxCells {
 			r.Refuse(label, fmt.Sprintf("the table is over the limit of %d values; save it as NPZ", MaxCells))
 			return
 		}
 		s.features = len(row)
-		s.labels = append(reserve(s.labels, 1), labels.number(r.Text(label)))
+		s.labels = append(reserve(s.labels, 1), labels.number(c.labelOf(r, label)))
 		s.values = reserve(s.values, len(row))
 		for _, value := range row {
 			s.values = append(s.values, float32(value))
@@ -152,11 +152,7 @@ func reserve[T number](values []T, n int) []T {
 
 // eachRow visits the features of each row, and returns the names of their columns.
 func (c *CSV) eachRow(path string, wanted []string, visit func(r *table.Reader, label int, row []float64)) (names []string, err error) {
-	required := []string{c.Label}
-	if wanted == nil {
-		required = append(required, c.Ignore...) // a mistyped name must not pass
-	}
-	r, err := table.Open(path, required...)
+	r, err := table.Open(path, c.requiredColumns(wanted)...)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +161,7 @@ func (c *CSV) eachRow(path string, wanted []string, visit func(r *table.Reader, 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	label := r.Column(c.Label)
+	label := max(r.Column(c.Label), 0) // without one, errors of a row name the first column
 	var row []float64
 	var ends []int // of each column's values in the first row
 	for rows := 0; r.Next(); rows++ {

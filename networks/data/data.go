@@ -69,6 +69,11 @@ type columnSource interface {
 	openColumns(columns []string) (Arrays, error)
 }
 
+// shapedSource is a source that can give its stimuli the shape that a network knows.
+type shapedSource interface {
+	openFor(trained *Profile) (Arrays, error)
+}
+
 // Arrays are the parts of a data set. Labels are whole numbers from zero.
 type Arrays struct {
 	Train, TrainLabels *Array
@@ -118,6 +123,9 @@ func (d *Data) OpenFor(trained *Profile) (*Set, error) {
 func (d *Data) openSource(trained *Profile) (Arrays, error) {
 	if source, ok := d.Source.(columnSource); ok && trained != nil {
 		return source.openColumns(trained.columns)
+	}
+	if source, ok := d.Source.(shapedSource); ok {
+		return source.openFor(trained)
 	}
 	return d.Source.Open()
 }

@@ -108,7 +108,7 @@ const faint = 0.1
 // units. Arrays with more axes are images or the like, which have one unit.
 func (s *Set) checkScales(m moments) error {
 	array := s.Train.file.array
-	if s.method != pooled || s.description.PerFeature != nil || len(array.Shape) != 2 {
+	if s.method != pooled || s.description.PerFeature != nil || len(array.Shape) != 2 || array.spikes != nil {
 		return nil
 	}
 	varying := slices.DeleteFunc(slices.Clone(m.variances), func(variance float64) bool { return variance == 0 })

@@ -99,13 +99,15 @@ func assemble(path string, found map[string]*Array) (Arrays, error) {
 			return Arrays{}, sim.Refuse("path", "%s has no array %q (have: %s)", path, name, strings.Join(names, ", "))
 		}
 	}
-	return Arrays{
+	a := Arrays{
 		Train:       named["x_train"],
 		TrainLabels: named["y_train"],
 		Test:        named["x_test"],
 		TestLabels:  named["y_test"],
 		Negatives:   named["y_negative"],
-	}, nil
+	}
+	err := a.nameClasses()
+	return a, err
 }
 
 // OpenNPZ returns the arrays of a NumPy archive by name. Those that are not

@@ -19,6 +19,7 @@ import (
 // the columns and classes, the scaling, and which rows it was trained on.
 type Profile struct {
 	columns    []string // or nil
+	shape      []int64  // of one stimulus
 	classes    int
 	classNames []string // or nil
 	method     scalingMethod
@@ -32,15 +33,19 @@ type Profile struct {
 	repeats float64
 }
 
+// Features returns their number, in one step of a stimulus.
+func (p *Profile) Features() int { return len(p.mean) }
+
 // readAfresh is the way out of every refusal that comes from a profile.
 const readAfresh = "data.inherit = false reads the data as if for a new network"
 
 // fits checks a set that is being opened against the profile.
 func (p *Profile) fits(s *Set, stimuli *Array) error {
 	d := s.description
+	if err := p.fitsShape(s, stimuli); err != nil {
+		return err
+	}
 	switch {
-	case s.Features != len(p.mean):
-		return fmt.Errorf("%s has %d features, and the network was trained on %d", stimuli.Name, s.Features, len(p.mean))
 	case d.Normalize != (p.method != unscaled):
 		return sim.Refuse("normalize", "is %v, and the network was trained with %v; %s", d.Normalize, !d.Normalize, readAfresh)
 	case d.PerFeature != nil && s.method != p.method:
@@ -57,7 +62,9 @@ func (p *Profile) fits(s *Set, stimuli *Array) error {
 // or else only tested on it. The set must be loaded.
 func (s *Set) Profile(trained bool) *Profile {
 	p := &Profile{columns: s.columns, classes: s.Classes, classNames: s.ClassNames, method: s.method, scaling: s.scaling}
+	p.shape = shapeOf(s.Train.file.array)
 	if s.inherited != nil {
+		p.shape = s.inherited.shape
 		p.trained = s.inherited.trained
 		p.repeats = s.inherited.repeats
 	}
@@ -102,9 +109,12 @@ func (s Split) fingerprints(hashes []uint64) []uint64 {
 	var bytes []byte
 	for _, row := range s.rows {
 		first := int(row) * width
-		if values.Bytes != nil {
+		switch spikes := s.file.array.spikes; {
+		case spikes != nil:
+			bytes = appendSpikes(bytes[:0], spikes[row])
+		case values.Bytes != nil:
 			bytes = values.Bytes[first : first+width]
-		} else {
+		default:
 			bytes, _ = binary.Append(bytes[:0], binary.LittleEndian, values.Floats[first:first+width]) // cannot fail for numbers
 		}
 		hashes = append(hashes, xxhash.Sum64(bytes))
@@ -176,6 +186,7 @@ func (p *storedProfile) members() []profileMember {
 		numbers("mean", &p.mean),
 		numbers("scale", &p.scale),
 		texts("columns", &p.columns),
+		numbers("shape", &p.shape),
 		numbers("classes", &p.classCounts),
 		texts("class_names", &p.classNames),
 		numbers("trained_rows", &p.trained),
@@ -206,6 +217,9 @@ func ReadProfile(archive *zip.Reader) (*Profile, error) {
 		r, err := archive.Open(name + ".npy")
 		if i == 0 && errors.Is(err, fs.ErrNotExist) {
 			return nil, nil
+		}
+		if member.name == "shape" && errors.Is(err, fs.ErrNotExist) {
+			continue // any shape with as many features then fits
 		}
 		if err == nil {
 			err = errors.Join(member.read(r), r.Close())

@@ -104,6 +104,10 @@ func (f *file) computeHash() {
 		buffer, _ = binary.Append(buffer[:0], binary.LittleEndian, part) // cannot fail for numbers
 		hash.Write(buffer)
 	}
+	for _, spikes := range f.array.spikes {
+		buffer = appendSpikes(buffer[:0], spikes)
+		hash.Write(buffer)
+	}
 	for _, labels := range [][]uint16{f.labels, f.negatives} {
 		for part := range slices.Chunk(labels, chunk) {
 			buffer = buffer[:0]

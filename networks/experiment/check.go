@@ -17,6 +17,7 @@ func (d *Description) check(known sim.Problems) error {
 	if d.Data != nil {
 		names["population"] = append(names["population"], networks.Image, networks.Label, networks.Mismatch, networks.Truth)
 	}
+	names["population"] = append(names["population"], networks.Names(d.Input)...)
 	problems := schema.Check(d, schema.Context{Dt: d.Dt, Known: append(known, clashes...), Names: names})
 	return d.origin.Locate(problems.Err())
 }
@@ -31,6 +32,8 @@ func (d *Description) tableNames(network *networks.Description) map[string][]str
 		"modulator":  networks.Names(network.Modulator),
 		"plasticity": networks.Names(network.Plasticity),
 		"disruption": networks.Names(network.Disruption),
+		"input":      networks.Names(d.Input),
+		"output":     networks.Names(d.Output),
 		"stage":      networks.Names(d.Stage),
 		"arm":        networks.Names(d.Arm),
 	}
@@ -92,6 +95,9 @@ func (d *Description) validateLabelled(problems *sim.Problems) {
 		if !given {
 			problems.Add(key, "is missing; give [data], [trial] and [train], or else a duration")
 		}
+	}
+	if len(d.Input)+len(d.Output) > 0 {
+		problems.Add("duration", "is missing; [input] and [output] are for a network that is stepped, not one on labelled trials")
 	}
 	if d.Train != nil && len(d.Stage) > 1 && len(d.Train.Stages) == 0 {
 		problems.Add("train.stages", "is missing; list the stages in their order")

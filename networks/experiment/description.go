@@ -33,6 +33,9 @@ type Description struct {
 	Trial *Trial `toml:"trial"`
 	Train *Train `toml:"train"`
 
+	Input  map[string]*Input  `toml:"input"`
+	Output map[string]*Output `toml:"output"`
+
 	Stage    map[string]*Stage `toml:"stage"`
 	Protocol *Protocol         `toml:"protocol"`
 	Arm      map[string]*Arm   `toml:"arm"`

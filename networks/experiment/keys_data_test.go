@@ -60,6 +60,10 @@ func writeSpecimenData(t *testing.T, dir string) {
 		write(named("idx%d/train-images"), bytes.Join([][]byte{{0, 0, 8, 2}, count, {0, 0, 0, 2}, pixels}, nil))
 		write(named("idx%d/train-labels"), bytes.Join([][]byte{{0, 0, 8, 1}, count, classes}, nil))
 
+		for name, content := range imagesAndEvents(t, version, random) {
+			write(name, content)
+		}
+
 		trained := testkit.Start(t, 1, filepath.Join(dir, "rate.toml"), named("seed=1%d"))
 		copyIn(named("weights%d.npz"), weightsOf(t, trained))
 	}

@@ -102,6 +102,9 @@ func outcomeOf(t *testing.T, d *experiment.Description) (string, error) {
 			return err
 		}
 	}
+	if err := stepSpecimen(x, hash); err != nil {
+		return err.Error(), nil
+	}
 	for x.Phase() != experiment.Finished {
 		evaluation, err := x.Step()
 		if err != nil {

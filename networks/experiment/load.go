@@ -25,21 +25,42 @@ const (
 // applies settings of the form KEY=VALUE. An error is a [sim.Problems] that
 // lists every mistake with its file and line.
 func Load(source string, settings ...string) (*Description, error) {
-	document, err := readChain(source)
+	document, err := readChain(nil, source)
 	if err != nil {
 		return nil, err
 	}
 	return decode(strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)), document, ".", settings)
 }
 
-// Parse is Load for TOML in memory, which cannot extend anything. Its paths are
-// relative to the working directory.
+// Parse is Load for TOML in memory. Its paths are relative to the working directory.
 func Parse(name, text string, settings ...string) (*Description, error) {
 	layer, err := schema.Parse(name, ".", []byte(text))
 	if err != nil {
 		return nil, err
 	}
-	return decode(name, schema.Document{layer}, ".", settings)
+	return decodeExtending(name, layer, settings)
+}
+
+// ParseGenerated is Parse for text that the user has not seen, so errors give no line of it.
+func ParseGenerated(name, text string, settings ...string) (*Description, error) {
+	layer, err := schema.ParseGenerated(name, ".", text)
+	if err != nil {
+		return nil, err
+	}
+	return decodeExtending(name, layer, settings)
+}
+
+// decodeExtending decodes a layer on top of whatever it extends.
+func decodeExtending(name string, layer *schema.Layer, settings []string) (*Description, error) {
+	document := schema.Document{layer}
+	base, extends, err := layer.Take("extends")
+	if extends {
+		document, err = readChain(document, base)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return decode(name, document, ".", settings)
 }
 
 // With returns a copy of the description with settings of the form KEY=VALUE.
@@ -77,8 +98,8 @@ func decodeDocument(name string, document schema.Document) (*Description, error)
 	return d, nil
 }
 
-// readChain returns a source and all that it extends, the base first.
-func readChain(source string) (chain schema.Document, err error) {
+// readChain puts a source and all that it extends before a chain, the base first.
+func readChain(chain schema.Document, source string) (schema.Document, error) {
 	// blame places an error at the line that names the source, if a file does.
 	blame := func(err error) error {
 		if len(chain) == 0 {

@@ -59,11 +59,18 @@ func newPresenter(d *Description, network *networks.Description, set *data.Set, 
 	}
 	gap := e.Length - p.offset
 	labelPeriod := shortest(p.offset-p.cue, p.cue, gap)
-	p.image = e.NewInput(networks.Image, set.Features, shortest(p.frame, gap))
+	var err error
+	if events, ok := d.Data.Source.(*data.Events); ok {
+		p.image, err = p.newEventInput(e, events, set)
+	} else {
+		p.image = e.NewInput(networks.Image, set.Features, shortest(p.frame, gap))
+	}
+	if err != nil {
+		return nil, err
+	}
 	p.label = e.NewInput(networks.Label, set.Classes, labelPeriod)
 	p.mismatch = e.NewInput(networks.Mismatch, 1, labelPeriod)
 	p.class = e.NewInput(networks.Truth, set.Classes, e.Length)
-	var err error
 	p.Network, err = network.Build(e, p.image, p.label, p.mismatch, p.class)
 	if err != nil {
 		return nil, err
@@ -72,7 +79,9 @@ func newPresenter(d *Description, network *networks.Description, set *data.Set, 
 	c := e.Component("trial", "phases")
 	sim.Slice(c, "labels", &p.labels, maxRows, sim.Working)
 	p.fillImages = p.imageRows
-	c.Handle(sim.Stimulate, sim.Schedule{Every: p.frame, End: p.offset}, p.showImages)
+	if p.image.IsInput() { // spike events fire by themselves
+		c.Handle(sim.Stimulate, sim.Schedule{Every: p.frame, End: p.offset}, p.showImages)
+	}
 	c.Handle(sim.Stimulate, sim.Once(0), p.beginTrial)
 	c.Handle(sim.Stimulate, sim.Once(p.cue), p.showLabels)
 	if gap > 0 {
@@ -191,7 +200,9 @@ func (p *presenter) showLabels(sim.Event) error {
 }
 
 func (p *presenter) showBlank(sim.Event) error {
-	p.image.Clamp(1, zero)
+	if p.image.IsInput() {
+		p.image.Clamp(1, zero)
+	}
 	p.label.Clamp(1, zero)
 	p.mismatch.Clamp(1, zero)
 	return nil

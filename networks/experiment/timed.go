@@ -18,6 +18,7 @@ const ticksPerStep = 256
 type timed struct {
 	x       *Experiment
 	network *networks.Network
+	loop    *Loop
 }
 
 func newTimed(x *Experiment) (*timed, error) {
@@ -27,18 +28,18 @@ func newTimed(x *Experiment) (*timed, error) {
 	timing.Offset = timing.Length
 
 	x.expanded, _ = d.Expanded(0)
-	network, err := x.expanded.Build(sim.NewEngine(sim.Seed(d.Seed), timing, 1))
+	loop, err := newLoop(x, sim.NewEngine(sim.Seed(d.Seed), timing, 1))
 	if err != nil {
 		return nil, err
 	}
+	network := x.Network
 	if err := x.expanded.Attach(network); err != nil {
 		return nil, err
 	}
-	x.Network = network
 	err = x.equip(func(*recorders.Recorder) (*networks.Network, recorders.Trials) {
 		return network, recorders.Trials{}
 	})
-	return &timed{x, network}, err
+	return &timed{x, network, loop}, err
 }
 
 func (t *timed) profile() *data.Profile { return nil }

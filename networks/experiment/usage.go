@@ -184,6 +184,8 @@ func (l *labelled) idle(key string) *idleness {
 		return &idleness{reason: "every stage has epochs of its own; set those, as in " + schema.Key("stage", d.stageNames()[0], "epochs")}
 	case isWithin(key, "train.batch", "train.dropout", "trial.negatives", "data.shuffle") && !trains:
 		return standsReady("nothing is trained here")
+	case isWithin(key, "data.normalize", "data.per_feature") && !l.trainer.image.IsInput():
+		return &idleness{reason: "spike events are not scaled; data.unit_rate sets the activity that they stand for"}
 	case isWithin(key, "train.validate_every") && !(trains && l.validates):
 		return standsReady("nothing is validated here")
 	}

@@ -25,6 +25,8 @@ func (r *Run) checkpointUntil(ctx context.Context) error {
 
 // checkpoint saves the run, and brings its weights and summary up to date.
 func (r *Run) checkpoint() error {
+	r.checkpointing.Lock()
+	defer r.checkpointing.Unlock()
 	saved, summary, err := r.capture()
 	if err != nil {
 		return resumable(err)

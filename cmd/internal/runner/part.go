@@ -51,6 +51,9 @@ func newPart(r *Run, plan *experiment.Part, saved taskState) *part {
 // execute takes the part to its end, or to the first step after the context's.
 func (p *part) execute(ctx context.Context, pool *tensor.Pool) error {
 	err := p.change(func() error { return p.open(pool) })
+	if err == nil && p.run.Driver != nil {
+		return p.drive(ctx)
+	}
 	for err == nil && ctx.Err() == nil && !p.Finished {
 		err = p.change(func() error { return p.step(ctx) })
 	}

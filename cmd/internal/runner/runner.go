@@ -44,6 +44,8 @@ type Options struct {
 	Workers         int
 	CheckpointEvery time.Duration
 	Watcher         Watcher
+	// Driver is set for a run that another program steps.
+	Driver Driver
 }
 
 // Version returns the version of the running binary.
@@ -84,6 +86,8 @@ type Run struct {
 
 	// A part holds pause for reading while it changes anything that a checkpoint saves.
 	pause sync.RWMutex
+	// checkpointing is held from the capture of a checkpoint until it is written.
+	checkpointing sync.Mutex
 	// unsavable is set once an error has left a part in the middle of a step.
 	unsavable atomic.Bool
 }
@@ -108,6 +112,9 @@ func New(x *experiment.Experiment, out string, o Options) (*Run, error) {
 
 // start builds a run that continues from a checkpoint. It touches no file of the run.
 func start(x *experiment.Experiment, o Options, saved checkpoint) (*Run, error) {
+	if err := takeLoop(x, o.Driver); err != nil {
+		return nil, err
+	}
 	r := &Run{Options: o, experiment: x, saved: saved, peakBytes: PeakBytes(x, o.Workers)}
 	r.saved.Tasks = nil
 	r.addParts(saved.Tasks)

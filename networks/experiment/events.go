@@ -1,0 +1,55 @@
+package experiment
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/etasim/etasim/networks"
+	"github.com/etasim/etasim/networks/data"
+	"github.com/etasim/etasim/sim"
+	"github.com/etasim/etasim/sim/units"
+)
+
+// newEventInput returns an image input that fires the data's spike events.
+func (p *presenter) newEventInput(e *sim.Engine, events *data.Events, set *data.Set) (*sim.Population, error) {
+	last := set.LastSpike()
+	if tickOf(last, e.Dt) >= p.offset {
+		return nil, sim.Refuse("data", "has a spike at %v, but presentation and processing take only %v; "+
+			"lengthen them, check the unit of the times, or leave late spikes out with data.window",
+			units.Time(last.Time), e.Time(p.offset))
+	}
+	return e.NewPopulation(networks.Image, set.Features, events.Spikes(p.fireEvents))
+}
+
+// tickOf returns the tick that fires an event. As any spike, it then has the time
+// of that tick's end, so a time on the grid stays what it was.
+func tickOf(spike data.Spike, dt units.Time) sim.Tick {
+	const rounding = 3e-7 // of float32
+	ticks := float64(spike.Time) / float64(dt) * (1 - rounding)
+	return sim.Tick(min(max(math.Ceil(ticks), 1), 1<<62)) - 1
+}
+
+// fireEvents lists the channels of a block that fire in this tick.
+func (p *presenter) fireEvents(b *sim.Block) (listed int) {
+	now := p.Elapsed()
+	spikes := p.split.Spikes(p.stimuli[b.Row%len(p.stimuli)])
+	first := sort.Search(len(spikes), func(i int) bool { return tickOf(spikes[i], p.Dt) >= now })
+	clear(b.Counts)
+	for _, spike := range spikes[first:] {
+		if tickOf(spike, p.Dt) > now {
+			break
+		}
+		channel := int(spike.Channel)
+		if channel < b.Lo || channel >= b.Hi {
+			continue
+		}
+		if b.Counts[channel-b.Lo] == 0 {
+			b.Spikes[listed] = spike.Channel
+			listed++
+		}
+		b.Counts[channel-b.Lo]++
+	}
+	slices.Sort(b.Spikes[:listed])
+	return listed
+}
