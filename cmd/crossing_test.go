@@ -29,6 +29,8 @@ var variants = map[string][]string{
 	"lif-late-eta": {"mnist", "network.neuron=lif", "network.encoder=poisson", "modulator.eta.delay=6ms", "trial.gap=8ms",
 		"plasticity.iff.eligibility=10ms", "plasticity.iff.interval=4ms"},
 	"online-late-eta": {"online", "modulator.eta.delay=6ms", "plasticity.iff.eligibility=10ms"},
+	"lesions": {"mnist", `network.neuron=["lif", "rate"]`, "network.inhibitory=0.25", `projection."layer1.forward".connect={kind="bernoulli", probability=0.5}`,
+		`disruption.cut={kind="lesion", projections="backward", share=0.5}`, `disruption.opto={kind="inhibit", populations="layer1", neurons=0.5, window=["-4ms", "8ms"]}`},
 	"frequent-reward": {"distal-reward", "modulator.dopamine.window=500ms", "modulator.dopamine.delay=50ms",
 		"modulator.dopamine.jitter=100ms"},
 }
@@ -241,6 +243,7 @@ func (c *crossing) asArm(t *testing.T) {
 			want, _ = run(t, testkit.File(t, "alone.toml", d.TOML()), "analysis.enabled=false", "--workers=1")
 		}
 		d = with(t, d, "protocol={seeds=1, probes=2}", "arm.itself={}", "analysis={}")
+		d.Arm["itself"].Disruptions = d.ActiveDisruptions()
 	}
 	dir := t.TempDir()
 	_, err := runs.Start(t.Context(), with(t, d, `arm.zz_broken.set="`+hugeRate(t, d)+`"`), dir, runs.Options{Workers: 2})

@@ -34,6 +34,11 @@ func shorten(t *testing.T, d *experiment.Description) (settings []string) {
 				settings = append(settings, fmt.Sprintf("%s=%.9gms", key, ticks/5*float64(d.Dt)))
 			}
 		}
+		for name, recorder := range d.Record {
+			if recorder.Window != nil && float64(recorder.Window[0]) >= duration {
+				settings = append(settings, fmt.Sprintf(`record.%q.window=["0ms", "%v"]`, name, recorder.Window[1]))
+			}
+		}
 		return append(settings, fmt.Sprintf("duration=%.9gms", duration))
 	}
 	if d.Data == nil {

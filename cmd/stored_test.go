@@ -29,6 +29,8 @@ var longer = map[string]string{
 	"static":  "duration=3500ms",
 	"plastic": "duration=22s",
 	"summed":  "duration=22s",
+	"circuit": "train.epochs=7",
+	"sources": "duration=3500ms",
 }
 
 // eachFormat runs a test on the fixtures of every format.
@@ -43,8 +45,11 @@ func eachFormat(t *testing.T, test func(t *testing.T, fixtures string)) {
 // eachRecipe runs a test on the fixtures of every format and recipe but the sweep.
 func eachRecipe(t *testing.T, test func(t *testing.T, fixture string)) {
 	eachFormat(t, func(t *testing.T, fixtures string) {
-		for recipe := range longer {
-			t.Run(recipe, func(t *testing.T) { test(t, filepath.Join(fixtures, recipe)) })
+		extended, err := filepath.Glob(filepath.Join(fixtures, "*", "extended"))
+		testkit.Must(t, err)
+		for _, folder := range extended {
+			fixture := filepath.Dir(folder)
+			t.Run(filepath.Base(fixture), func(t *testing.T) { test(t, fixture) })
 		}
 	})
 }
@@ -189,10 +194,26 @@ func TestStoredRunsAreExtended(t *testing.T) {
 
 func TestStoredRunsAreTested(t *testing.T) {
 	eachFormat(t, func(t *testing.T, fixtures string) {
-		for recipe, want := range map[string]string{"rate": "tested"} {
+		tested, err := filepath.Glob(filepath.Join(fixtures, "*", "tested"))
+		testkit.Must(t, err)
+		for _, want := range tested {
 			out := t.TempDir()
-			etasim(t, 0, "test", stored(t, fixtures, recipe, "done"), "--out", out, "--workers=1")
-			sameAsStored(t, out, filepath.Join(fixtures, recipe, want))
+			etasim(t, 0, "test", stored(t, filepath.Dir(want), "done"), "--out", out, "--workers=1")
+			sameAsStored(t, out, want)
+		}
+		// Format 1 could not test these two, so they are compared with the run itself.
+		for _, recipe := range []string{"lif", "arms"} {
+			done := stored(t, fixtures, recipe, "done")
+			out := t.TempDir()
+			etasim(t, 0, "test", done, "--out", out, "--workers=1")
+			got := summaryOf(t, out)
+			want := summaryOf(t, done)
+			if got.WeightsSHA256 != want.WeightsSHA256 {
+				t.Errorf("%s: tested the weights %s, want %s", recipe, got.WeightsSHA256, want.WeightsSHA256)
+			}
+			if want.TestAccuracy != nil && want.Kernel == tensor.Kernel() {
+				alike(t, "the accuracy", *got.TestAccuracy, *want.TestAccuracy, 0)
+			}
 		}
 	})
 }

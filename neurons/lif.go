@@ -47,6 +47,8 @@ type LIF struct {
 	// The potential at the start of a trial, or two between which it is drawn
 	// uniformly. Default: rest.
 	Initial []units.Voltage `toml:"initial" is:"one-or-many"`
+	// The standard deviation of normal noise on that potential.
+	InitialDeviation units.Voltage `toml:"initial_deviation" range:"[0,)"`
 	// A constant current.
 	Current units.Current `toml:"current"`
 	// What a spike does: a delta synapse makes V jump, by a weight in mV, and an

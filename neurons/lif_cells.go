@@ -6,6 +6,7 @@ import (
 
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
+	"github.com/etasim/etasim/sim/units"
 )
 
 // The end of refractoriness is kept on a clock that is wound back after this
@@ -47,7 +48,7 @@ func (l *LIF) Build(p *sim.Population) (sim.Neurons, error) {
 	}
 	n := l.spiking(p, period, l.UnitRate, c.step)
 	n.Spiking.Ceiling = 1 / float64(held+1)
-	n.Random = len(l.Initial) == 2
+	n.Random = len(l.Initial) == 2 || l.InitialDeviation > 0
 	n.Port, n.Ports = c.ports()
 	n.DrivePerPicoampere = -exact.leak * float64(l.Tau) / float64(l.Capacitance) / exact.driveGain
 	n.Warning = c.warning
@@ -55,7 +56,7 @@ func (l *LIF) Build(p *sim.Population) (sim.Neurons, error) {
 		sim.VoltageSignal: {Unit: "mV", Read: c.readVoltage},
 		sim.SlopeSignal:   {Read: c.readSlope},
 	}
-	if len(l.Initial) > 0 {
+	if len(l.Initial) > 0 || n.Random {
 		key := p.Key("initial voltage")
 		p.OnReset(func() { c.start(p.Moment(key)) })
 	}
@@ -119,13 +120,21 @@ func (c *cells) readSlope(dst []float32, row int) {
 }
 
 func (c *cells) start(key sim.Key) {
-	low := c.Initial[0] - c.Rest
-	high := c.Initial[len(c.Initial)-1] - c.Rest
+	var low, high units.Voltage
+	if len(c.Initial) > 0 {
+		low = c.Initial[0] - c.Rest
+		high = c.Initial[len(c.Initial)-1] - c.Rest
+	}
 	if c.Random {
 		c.voltage.Rows = c.Trial().Stimuli
 	}
 	for i := range c.voltage.Values() {
-		c.voltage.Data[i] = float32(float64(low) + float64(high-low)*key.At(int64(i)).Uniform())
+		own := key.At(int64(i))
+		v := float64(low) + float64(high-low)*own.Uniform()
+		if c.InitialDeviation > 0 {
+			v += float64(c.InitialDeviation) * own.At(0).Normal()
+		}
+		c.voltage.Data[i] = float32(v)
 	}
 }
 

@@ -22,6 +22,9 @@ const maxMean = 500
 type Poisson struct {
 	// The rate without any drive.
 	Rate units.Frequency `toml:"rate" range:"[0,)"`
+	// What is added to it at each of the times. In a file, it is the column rate_hz.
+	Rates []units.Frequency `toml:"rates" range:"[0,)" is:"one-or-many"`
+	Course
 	// The firing rate that stands for a drive, and an activity, of 1.
 	UnitRate units.Frequency `toml:"unit_rate" range:"(0,)"`
 	Filter
@@ -33,7 +36,15 @@ func (s *Poisson) Build(p *sim.Population) (sim.Neurons, error) {
 	if mean > maxMean {
 		return sim.Neurons{}, sim.Refuse("rate", "%v is more than %d spikes per tick", s.Rate, maxMean)
 	}
-	source := &poissonSource{Population: p, mean: mean, gain: s.UnitRate.In(p.Dt), steady: tensor.NewPoisson(mean), key: p.Key("spikes")}
+	course, err := newCourse(p, &s.Course, "rates", s.Rates, "rate_hz")
+	if err != nil {
+		return sim.Neurons{}, err
+	}
+	least, most := course.span()
+	if least < 0 || mean+units.Frequency(most).In(p.Dt) > maxMean {
+		return sim.Neurons{}, sim.Refuse("rates", "span %g Hz to %g Hz; want from zero to %d spikes per tick", least, most, maxMean)
+	}
+	source := &poissonSource{Population: p, course: course, mean: mean, gain: s.UnitRate.In(p.Dt), steady: tensor.NewPoisson(mean), key: p.Key("spikes")}
 	n := s.spiking(p, 1, s.UnitRate, source.step)
 	n.Spiking.Repeats = true
 	n.Random = true
@@ -45,18 +56,23 @@ func (s *Poisson) Build(p *sim.Population) (sim.Neurons, error) {
 type poissonSource struct {
 	*sim.Population
 	mean, gain float64 // spikes per tick: without drive, and per unit of drive
+	course     *course
 	steady     *tensor.Sampler
 	key        sim.Key
 }
 
 func (s *poissonSource) step(b *sim.Block) (listed int) {
 	key := s.Moment(s.key).At(int64(b.Row % s.Trial().Stimuli))
-	if b.Drive == nil {
+	if b.Drive == nil && s.course == nil {
 		return s.steady.Draw(b.Spikes, b.Counts, uint64(key), b.Lo)
 	}
 	clear(b.Counts)
-	for i, u := range b.Drive {
-		mean := s.mean + s.gain*float64(u)
+	undriven := s.mean + units.Frequency(s.course.during(s.Elapsed(), s.Dt)).In(s.Dt)
+	for i := range b.Counts {
+		mean := undriven
+		if b.Drive != nil {
+			mean += s.gain * float64(b.Drive[i])
+		}
 		switch {
 		case mean > maxMean:
 			s.Fail(fmt.Errorf("is driven to more than %d spikes per tick", maxMean))

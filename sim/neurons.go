@@ -26,6 +26,8 @@ type Neurons struct {
 	Receptors []string
 	// IgnoresDrive is set for a source that takes no projections.
 	IgnoresDrive bool
+	// IsCurrent is set for a source whose activity is a current in pA.
+	IsCurrent bool
 	// DrivePerPicoampere is the drive that a current of 1 pA amounts to, or zero
 	// for neurons that know no currents.
 	DrivePerPicoampere float64

@@ -14,7 +14,7 @@ type Projection struct {
 	// Synapses hold the wiring and the weights.
 	Synapses Synapses
 	// Delay is at least one tick: with that, the target reads what the source
-	// published before the current tick.
+	// published before the current tick. Where synapses differ, it is the least.
 	Delay Tick
 	// Receptor names one of the target's Receptors or Ports, or is empty.
 	Receptor string
@@ -40,6 +40,8 @@ type Projection struct {
 	Delivered int64
 	// Drive is that frame's activity times the weights, still without its Scale.
 	Drive tensor.Matrix
+	// Conversion, if set, holds the one factor that turns a source's current into drive.
+	Conversion *tensor.Matrix
 	// Reciprocal, if set, is the way back through the same synapses.
 	Reciprocal *Projection
 
@@ -52,7 +54,7 @@ type Projection struct {
 // Each synapse has a place, which indexes the weights and any other slice of
 // length Len, such as a gradient. Places that no synapse has may hold anything.
 // As an array, weights have the shape [pre, post] if every pair is joined and
-// activity is carried. Otherwise they are a list, ordered by source and then by target.
+// activity is carried. Otherwise they are a list, ordered by source, by delay and by target.
 type Synapses interface {
 	Layout
 	// Row appends the synapses of one source neuron to a list, in order.
@@ -151,6 +153,9 @@ func (p *Projection) Import(weights []float32) error {
 func (p *Projection) Scale(frame int64) *tensor.Matrix {
 	if p.Normalize {
 		return &p.Source.Frame(frame).Norm
+	}
+	if p.Conversion != nil {
+		return p.Conversion
 	}
 	return &one
 }

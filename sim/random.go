@@ -2,6 +2,7 @@ package sim
 
 import (
 	"hash/fnv"
+	"math"
 	"math/rand/v2"
 )
 
@@ -31,6 +32,12 @@ func (k Key) At(n int64) Key {
 
 // Uniform returns the key's number in [0, 1).
 func (k Key) Uniform() float64 { return float64(k>>11) / (1 << 53) }
+
+// Normal returns the key's number from the standard normal distribution.
+func (k Key) Normal() float64 {
+	open := k.Uniform()*2 - 1 + 0x1p-53 // within (-1, 1)
+	return math.Sqrt2 * math.Erfinv(open)
+}
 
 // Below returns the key's whole number in [0, n).
 func (k Key) Below(n int) int { return int(k.Uniform() * float64(n)) }

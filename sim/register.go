@@ -14,6 +14,7 @@ import "github.com/etasim/etasim/internal/kinds"
 //	names:"modulator"      the value names a table of that family
 //	keys:"population"      each key of a map does
 //	is:"required"          the key must be given, and not be empty
+//	is:"may-be-empty"      but this one may be
 //	is:"repeatable"        a list of names may have one twice
 //	is:"optional"          a word or name may be left out
 //	is:"path"              a file, relative to the TOML file that names it

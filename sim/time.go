@@ -31,6 +31,12 @@ type Timing struct {
 // Ticks converts a duration to ticks.
 func (t Timing) Ticks(d Duration) Tick { return Tick(math.Round(float64(d) / float64(t.Dt))) }
 
+// Nearest rounds a time to the nearest tick, and one that lies halfway to the later.
+func (t Timing) Nearest(time units.Time) Tick {
+	const slack = 1e-6 // so that a decimal such as 0.15 counts as halfway from 0.1 to 0.2
+	return Tick(math.Floor(float64(time/t.Dt) + 0.5 + slack))
+}
+
 // TicksOr converts an optional duration to ticks.
 func (t Timing) TicksOr(d *Duration, otherwise Tick) Tick {
 	if d == nil {

@@ -1,12 +1,11 @@
 package synapses
 
 import (
+	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/etasim/etasim/sim"
-	"github.com/etasim/etasim/sim/units"
 )
 
 func init() {
@@ -14,30 +13,57 @@ func init() {
 	sim.Register("one-to-one", func() Connector { return new(OneToOne) })
 	sim.Register("bernoulli", func() Connector { return new(Bernoulli) })
 	sim.Register("fixed-indegree", func() Connector { return new(FixedIndegree) })
-	sim.Register("list", func() Connector { return new(List) })
+	sim.Register("fixed-total", func() Connector { return new(FixedTotal) })
 }
 
-// Connector chooses the pairs of neurons that a projection joins. Within one
-// population, a neuron may be joined to itself.
+// Connector chooses the pairs of neurons that a projection joins.
 type Connector interface {
 	// Wire prepares for populations of the given sizes.
 	Wire(pre, post int) (Wiring, error)
 }
 
-// Wiring draws a projection's synapses, one target at a time.
+// Wiring draws a projection's synapses, one target at a time. For synapses that
+// are given one by one, see [Listing].
 type Wiring struct {
 	// Synapses is the expected number, and Most a bound on the actual one.
 	Synapses, Most int
+	// Prepare, if set, draws what all targets share, before any call of Sources.
+	Prepare func(key sim.Key)
 	// Sources appends the sources of one target to a list, in any order. It must
 	// give the same ones for the same key, and leave marks, which has a place
 	// for each source, all false. It is called for several targets at once.
 	Sources func(list []int32, target int, key sim.Key, marks []bool) []int32
-	// Weights, if set, has the weights of each target, in the order of its sources.
-	Weights map[int][]units.Weight
 	// Distinct is set if no pair is joined twice.
 	Distinct bool
+	// Uniform is set if every source is as likely as any other.
+	Uniform bool
 
 	identity bool // set if each target has just the source of its own number
+	listed   Listing
+}
+
+// withoutAutapses wires a population of some size to itself, as if each target
+// were missing among its own sources.
+func withoutAutapses(connector Connector, size int) (Wiring, error) {
+	whole, err := connector.Wire(size, size)
+	if err != nil {
+		return whole, err
+	}
+	if !whole.Uniform {
+		return whole, errors.New("chooses its own pairs, so autapses = false does not go with it")
+	}
+	w, err := connector.Wire(size-1, size)
+	others := w.Sources
+	w.Sources = func(list []int32, target int, key sim.Key, marks []bool) []int32 {
+		list = others(list, target, key, marks)
+		for i, source := range list {
+			if int(source) >= target {
+				list[i]++
+			}
+		}
+		return list
+	}
+	return w, err
 }
 
 // AllToAll joins every source to every target.
@@ -61,7 +87,7 @@ func (*OneToOne) Wire(pre, post int) (Wiring, error) {
 // Bernoulli joins each pair with the same probability, independently.
 type Bernoulli struct {
 	// The probability.
-	Probability float64 `toml:"probability" range:"(0,1]" is:"required"`
+	Probability float64 `toml:"probability" range:"[0,1]" is:"required"`
 }
 
 // Wire implements [Connector]. It skips from one synapse to the next, so its
@@ -69,94 +95,114 @@ type Bernoulli struct {
 func (b *Bernoulli) Wire(pre, post int) (Wiring, error) {
 	mean := float64(pre) * float64(post) * b.Probability
 	scale := 1 / math.Log1p(-b.Probability)
-	return Wiring{
-		Synapses: int(math.Ceil(mean)),
-		Most:     min(pre*post, int(mean+12*math.Sqrt(mean)+50)),
-		Distinct: true,
-		Sources: func(list []int32, _ int, key sim.Key, _ []bool) []int32 {
-			for source := 0.0; ; source++ {
-				if b.Probability < 1 {
-					source += math.Floor(math.Log(1-key.At(int64(len(list))).Uniform()) * scale)
-				}
-				if !(source < float64(pre)) {
-					return list
-				}
-				list = append(list, int32(source))
+	sources := func(list []int32, _ int, key sim.Key, _ []bool) []int32 {
+		for source := 0.0; b.Probability > 0; source++ {
+			if b.Probability < 1 {
+				source += math.Floor(math.Log(1-key.At(int64(len(list))).Uniform()) * scale)
 			}
-		},
-	}, nil
+			if !(source < float64(pre)) {
+				break
+			}
+			list = append(list, int32(source))
+		}
+		return list
+	}
+	most := min(pre*post, int(mean+12*math.Sqrt(mean)+50))
+	return Wiring{Synapses: int(math.Ceil(mean)), Most: most, Sources: sources, Distinct: true, Uniform: true}, nil
 }
 
-// FixedIndegree gives each target the same number of different sources, drawn uniformly.
+// FixedIndegree gives each target the same number of sources, drawn uniformly.
 type FixedIndegree struct {
 	// The number of sources.
-	Indegree int `toml:"indegree" range:"[1,)" is:"required"`
+	Indegree int `toml:"indegree" range:"[0,1000000000]" is:"required"`
+	// Whether a pair may be joined more than once, as NEST's multapses are.
+	Repeats bool `toml:"repeats"`
 }
 
-// Wire implements [Connector], by Floyd's method of sampling.
+// Wire implements [Connector].
 func (f *FixedIndegree) Wire(pre, post int) (Wiring, error) {
-	if f.Indegree > pre {
+	if f.Indegree > pre && (!f.Repeats || pre == 0) {
 		return Wiring{}, sim.Refuse("indegree", "%d is more than the %d sources", f.Indegree, pre)
 	}
-	return Wiring{
-		Synapses: f.Indegree * post,
-		Most:     f.Indegree * post,
-		Distinct: true,
-		Sources: func(list []int32, _ int, key sim.Key, marks []bool) []int32 {
-			for last := pre - f.Indegree; last < pre; last++ {
-				source := key.At(int64(last)).Below(last + 1)
-				if marks[source] {
-					source = last
-				}
-				list = append(list, int32(source))
-				marks[source] = true
-			}
-			for _, source := range list {
-				marks[source] = false
-			}
-			return list
-		},
-	}, nil
+	sources := func(list []int32, _ int, key sim.Key, marks []bool) []int32 {
+		return sample(list, f.Indegree, pre, f.Repeats, key, marks)
+	}
+	total := f.Indegree * post
+	return Wiring{Synapses: total, Most: total, Sources: sources, Distinct: !f.Repeats, Uniform: true}, nil
 }
 
-// List gives the synapses one by one. A pair that is repeated is as many synapses.
-type List struct {
-	// The source of each synapse, counted from 0.
-	Pre []int `toml:"pre" range:"[0,)" is:"required"`
-	// Its target.
-	Post []int `toml:"post" range:"[0,)" is:"required"`
-	// Its weight. Default: drawn as for any other projection.
-	Weights []units.Weight `toml:"weights"`
+// sample appends n of so many sources to an empty list. Without repeats, it uses Floyd's method.
+func sample(list []int32, n, sources int, repeats bool, key sim.Key, marks []bool) []int32 {
+	if repeats {
+		for i := range n {
+			list = append(list, int32(key.At(int64(i)).Below(sources)))
+		}
+		return list
+	}
+	for last := sources - n; last < sources; last++ {
+		source := key.At(int64(last)).Below(last + 1)
+		if marks[source] {
+			source = last
+		}
+		list = append(list, int32(source))
+		marks[source] = true
+	}
+	for _, source := range list {
+		marks[source] = false
+	}
+	return list
 }
 
-// Validate checks the lists against one another.
-func (l *List) Validate() error {
-	if len(l.Post) != len(l.Pre) || l.Weights != nil && len(l.Weights) != len(l.Pre) {
-		return fmt.Errorf("has %d sources, %d targets and %d weights; want as many of each", len(l.Pre), len(l.Post), len(l.Weights))
+// FixedTotal draws a given number of synapses uniformly from all pairs.
+type FixedTotal struct {
+	// The number of synapses.
+	Synapses *int `toml:"synapses" range:"[0,)"`
+	// Or else, the chance that a pair is joined at least once. With repeats, that
+	// makes ln(1 - probability)/ln(1 - 1/pairs) synapses (Potjans and Diesmann 2014).
+	Probability *float64 `toml:"probability" range:"[0,1)"`
+	// Whether a pair may be joined more than once, as NEST's multapses are.
+	Repeats bool `toml:"repeats"`
+}
+
+// Validate checks the keys against each other.
+func (f *FixedTotal) Validate() error {
+	if (f.Synapses == nil) == (f.Probability == nil) {
+		return sim.Refuse("synapses", "or probability is needed, and not both")
 	}
 	return nil
 }
 
-// Wire implements [Connector].
-func (l *List) Wire(pre, post int) (Wiring, error) {
-	if last := slices.Max(l.Pre); last >= pre {
-		return Wiring{}, sim.Refuse("pre", "has %d, but there are %d sources, counted from 0", last, pre)
+func (f *FixedTotal) total(pairs float64) int {
+	switch {
+	case f.Synapses != nil:
+		return *f.Synapses
+	case f.Repeats && pairs > 0:
+		return int(math.Round(math.Log1p(-*f.Probability) / math.Log1p(-1/pairs)))
 	}
-	if last := slices.Max(l.Post); last >= post {
-		return Wiring{}, sim.Refuse("post", "has %d, but there are %d targets, counted from 0", last, post)
+	return int(math.Round(*f.Probability * pairs))
+}
+
+// Wire implements [Connector]. It first deals the synapses out to the targets.
+func (f *FixedTotal) Wire(pre, post int) (Wiring, error) {
+	total := f.total(float64(pre) * float64(post))
+	if total > pre*post && (!f.Repeats || pre == 0) {
+		return Wiring{}, sim.Refuse("synapses", "%d is more than the %d pairs", total, pre*post)
 	}
-	sources := map[int][]int32{}
-	w := Wiring{Synapses: len(l.Pre), Most: len(l.Pre), Sources: func(list []int32, target int, _ sim.Key, _ []bool) []int32 {
-		return append(list, sources[target]...)
-	}}
-	if l.Weights != nil {
-		w.Weights = map[int][]units.Weight{}
-	}
-	for i, target := range l.Post {
-		sources[target] = append(sources[target], int32(l.Pre[i]))
-		if l.Weights != nil {
-			w.Weights[target] = append(w.Weights[target], l.Weights[i])
+	var indegrees []uint32
+	deal := func(key sim.Key) {
+		indegrees = make([]uint32, post)
+		for draw, left := int64(0), total; left > 0; draw++ {
+			drawn := key.At(draw)
+			target := drawn.Below(post)
+			// Without repeats, a draw that hits a pair which is taken does not count.
+			if f.Repeats || drawn.At(0).Below(pre) >= int(indegrees[target]) {
+				indegrees[target]++
+				left--
+			}
 		}
 	}
-	return w, nil
+	sources := func(list []int32, target int, key sim.Key, marks []bool) []int32 {
+		return sample(list, int(indegrees[target]), pre, f.Repeats, key, marks)
+	}
+	return Wiring{Synapses: total, Most: total, Prepare: deal, Sources: sources, Distinct: !f.Repeats, Uniform: true}, nil
 }

@@ -26,7 +26,7 @@ func newMasked(p *sim.Projection, wiring Wiring, start *start) *masked {
 
 func (m *masked) wire(w *wirer) {
 	draws := m.p.NeedsStart("weights")
-	w.eachTarget(tensor.Line, func(target int, sources []int32) {
+	w.eachTarget(tensor.Line, func(target int, sources, _ []int32) {
 		for _, source := range sources {
 			m.mask[m.Index(int(source), target)] = 1
 		}

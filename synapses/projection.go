@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/etasim/etasim/sim"
+	"github.com/etasim/etasim/sim/tensor"
 )
 
 // Projection describes synapses from one population to another: a
@@ -30,10 +31,14 @@ type Projection struct {
 	Signal string `toml:"signal" choices:"spikes activity" is:"optional"`
 	// Which neurons are joined: a table with a kind, such as { kind = "bernoulli", probability = 0.1 }.
 	Connect Connector `toml:"connect"`
+	// Within one population, whether a neuron may be joined to itself. Default: true.
+	Autapses *bool `toml:"autapses"`
 	Weights
 	// Time from the source's update to the end of the target's update that
 	// takes it in. Default: dt, the least possible.
 	Delay *sim.Duration `toml:"delay" range:"(0,)"`
+	// Or else a delay for each synapse of a fixed projection of spikes: a table such as { mean = "1.5ms", deviation = "0.75ms" }.
+	Delays *Delays `toml:"delays"`
 	// Divide the source's activity by its root mean square.
 	Normalize bool `toml:"normalize"`
 	// Where the target's model tells inputs apart, which one this is. Default: the usual one.
@@ -60,6 +65,9 @@ func (d *Projection) SetDefaults() {
 // matrix is faster than visiting the synapses one by one.
 const maskedDensity = 1.0 / 32
 
+// maxListed limits the synapses of a projection that is no matrix, so that a place takes four bytes.
+const maxListed = 4_000_000_000
+
 // Build adds the projection to a network.
 func (d *Projection) Build(c *sim.Component, source, target *sim.Population) (*sim.Projection, error) {
 	p := &sim.Projection{
@@ -79,16 +87,21 @@ func (d *Projection) Build(c *sim.Component, source, target *sim.Population) (*s
 	if spikes {
 		p.Unit = target.PortOf(d.Receptor).Unit
 	}
-	wiring, err := d.Connect.Wire(source.Size, target.Size)
+	if source.IsCurrent {
+		p.Conversion = &tensor.Matrix{Rows: 1, Cols: 1, Data: []float32{float32(target.DrivePerPicoampere)}}
+	}
+	wiring, err := d.wire(p)
 	if err != nil {
-		var problems sim.Problems
-		problems.Include("connect", err)
-		return nil, problems
+		return nil, err
+	}
+	delays, err := d.newSpread(p, wiring, spikes)
+	if err != nil {
+		return nil, err
 	}
 	d.setBounds(p, wiring)
 	_, allToAll := d.Connect.(*AllToAll)
-	complete := allToAll && !spikes
-	if err := cmp.Or(d.checkComplete(p, complete), d.checkWeights(p, wiring)); err != nil {
+	complete := allToAll && !spikes && d.hasAutapses()
+	if err := cmp.Or(d.checkComplete(p, wiring, complete), d.checkWeights(p, wiring)); err != nil {
 		return nil, err
 	}
 
@@ -98,20 +111,38 @@ func (d *Projection) Build(c *sim.Component, source, target *sim.Population) (*s
 	start := newStart(&d.Weights, p, wiring)
 	density := float64(wiring.Synapses) / float64(source.Size) / float64(target.Size)
 	switch {
+	case delays != nil:
+		p.Delay = delays.least
+		newDelayed(p, newSparse(p, wiring, start, delays), wiring)
 	case spikes:
-		newPulses(p, newSparse(p, wiring, start), wiring)
+		newPulses(p, newSparse(p, wiring, start, nil), wiring)
 	case complete:
 		matrix := newDense(p, start)
 		newDrive(p, matrix, wiring)
 		if d.Reciprocal {
 			return p, newReciprocal(p, matrix)
 		}
-	case p.Plastic && wiring.Distinct && density >= maskedDensity:
+	case (p.Plastic || allToAll) && wiring.Distinct && density >= maskedDensity:
 		newDrive(p, newMasked(p, wiring, start), wiring)
 	default:
-		newDrive(p, newSparse(p, wiring, start), wiring)
+		newDrive(p, newSparse(p, wiring, start, nil), wiring)
 	}
 	return p, nil
+}
+
+func (d *Projection) hasAutapses() bool { return d.Autapses == nil || *d.Autapses }
+
+func (d *Projection) wire(p *sim.Projection) (wiring Wiring, err error) {
+	if d.hasAutapses() {
+		wiring, err = d.Connect.Wire(p.Source.Size, p.Target.Size)
+	} else {
+		wiring, err = withoutAutapses(d.Connect, p.Source.Size)
+	}
+	var problems sim.Problems
+	problems.Include("connect", err)
+	// Each listed synapse has two neurons, a weight, a delay and its place in the order.
+	p.Reserve(28 * int64(len(wiring.listed.Pre)))
+	return wiring, problems.Err()
 }
 
 // check compares the keys with the populations.
@@ -134,15 +165,23 @@ func (d *Projection) check(p *sim.Projection, spikes bool) error {
 		return sim.Refuse("receptor", "is missing; %q has %v", target.Name, receptors)
 	case spikes && d.Normalize:
 		return sim.Refuse("normalize", "applies to activity, and this projection carries spikes")
+	case p.Source.IsCurrent && target.DrivePerPicoampere == 0:
+		return sim.Refuse("to", "%q cannot take a current", target.Name)
+	case p.Source.IsCurrent && d.Normalize:
+		return sim.Refuse("normalize", "applies to activity, and this projection carries a current")
+	case !d.hasAutapses() && p.Source != target:
+		return sim.Refuse("autapses", "applies to a projection from a population to itself")
 	case p.Delay > sim.MaxKeep:
 		return sim.Refuse("delay", "%v is more than %d ticks", *d.Delay, sim.MaxKeep)
 	}
 	return nil
 }
 
-// checkComplete refuses the keys that need a complete matrix where there is none.
-func (d *Projection) checkComplete(p *sim.Projection, complete bool) error {
+// checkComplete refuses what needs a complete matrix where there is none.
+func (d *Projection) checkComplete(p *sim.Projection, wiring Wiring, complete bool) error {
 	switch {
+	case int64(wiring.Most) > maxListed && !complete:
+		return sim.Refuse("connect", "makes about %d synapses, which is over the limit of %d, or of what memory holds", wiring.Synapses, int64(maxListed))
 	case d.Distribution == "orthogonal" && (!complete || p.Source.Size != p.Target.Size):
 		return sim.Refuse("distribution", "orthogonal weights need all-to-all activity between populations of one size; use \"normal\"")
 	case d.Reciprocal && !complete:

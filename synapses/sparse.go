@@ -7,15 +7,16 @@ import (
 	"github.com/etasim/etasim/sim/tensor"
 )
 
-// sparse stores synapses in compressed rows, one for each source. The targets
+// sparse stores synapses in compressed rows, one for each source and delay. The targets
 // are cut into the segments of their population, so that a target takes two
-// bytes and threads can serve their own. Places are in order of source, then
+// bytes and threads can serve their own. Places are in order of row, then
 // target, however the targets are cut. It implements [sim.Synapses].
 type sparse struct {
 	p               *sim.Projection
 	places          int
+	delays          int // the rows of each source
 	segments, width int
-	starts          []int    // the first place of each segment of each row, and the end
+	starts          []uint32 // the first place of each segment of each row, and the end
 	columns         []uint16 // each synapse's target, counted from the start of its segment
 	weights         []float32
 	weight          float32 // of all synapses, while weights is nil
@@ -24,22 +25,25 @@ type sparse struct {
 	products
 }
 
-func newSparse(p *sim.Projection, wiring Wiring, start *start) *sparse {
-	s := &sparse{p: p, places: (wiring.Most + tensor.Line - 1) / tensor.Line * tensor.Line}
+func newSparse(p *sim.Projection, wiring Wiring, start *start, delays *spread) *sparse {
+	s := &sparse{p: p, delays: 1, places: (wiring.Most + tensor.Line - 1) / tensor.Line * tensor.Line}
+	if delays != nil {
+		s.delays = delays.count
+	}
 	p.Synapses = s
 	p.Saved = p.Plastic
 	s.bindProducts()
 	sim.Slice(p.Component, "columns", &s.columns, s.places, sim.Unsaved)
 	if p.Plastic {
 		sim.Slice(p.Stored(sim.WholeRun), "weights", &s.weights, s.places, sim.Unsaved)
-	} else if start.varies() || wiring.Weights != nil {
+	} else if start.varies() || wiring.listed.Weights != nil {
 		sim.Slice(p.Component, "weights", &s.weights, s.places, sim.Unsaved)
 	}
 	p.Internal().Store(sim.WholeRun, s.save, s.load)
 	segments := min(p.Target.MaxSegments(), p.Target.Size/tensor.MaxWidth+runtime.GOMAXPROCS(0))
-	p.Reserve(16 * int64(p.Source.Size) * int64(segments)) // for starts, and for its counts while wiring
+	p.Reserve(8 * int64(p.Source.Size*s.delays) * int64(segments)) // for starts, and for its counts while wiring
 	w := newWirer(p, wiring, start)
-	p.OnStart(func() { s.wire(w) })
+	p.OnStart(func() { s.wire(w, delays) })
 	return s
 }
 
@@ -60,40 +64,48 @@ func (s *sparse) load(a *sim.Arrays) {
 
 // wire draws the synapses twice: to count those of each row, and to put them in
 // place. That needs no memory beyond the result, and each segment is one task.
-func (s *sparse) wire(w *wirer) {
+func (s *sparse) wire(w *wirer, delays *spread) {
 	s.segments, s.width = s.p.Target.Segments()
-	rows := s.p.Source.Size
+	rows := s.p.Source.Size * s.delays
+	// rowsOf returns the row of each of a target's synapses.
+	rowsOf := func(_ int, sources, _ []int32) []int32 { return sources }
+	if delays != nil {
+		delays.prepare()
+		rowsOf = func(target int, sources, room []int32) []int32 {
+			delays.of(room, target)
+			for i, source := range sources {
+				room[i] += source * int32(s.delays)
+			}
+			return room
+		}
+	}
 	// next holds counts, and then the next free places. It is by segment, then
 	// row, which keeps tasks off each other's cache lines.
-	next := make([]int, s.segments*rows)
-	w.eachTarget(s.width, func(target int, sources []int32) {
+	next := make([]uint32, s.segments*rows)
+	w.eachTarget(s.width, func(target int, sources, room []int32) {
 		counts := next[target/s.width*rows:]
-		for _, source := range sources {
-			counts[source]++
+		for _, row := range rowsOf(target, sources, room) {
+			counts[row]++
 		}
 	})
-	s.starts = make([]int, len(next)+1)
+	s.starts = make([]uint32, len(next)+1)
 	for i := range next {
 		row, segment := i/s.segments, i%s.segments
 		s.starts[i+1] = s.starts[i] + next[segment*rows+row]
 		next[segment*rows+row] = s.starts[i]
 	}
 	draws := s.weights != nil && (!s.p.Plastic || s.p.NeedsStart("weights"))
-	w.eachTarget(s.width, func(target int, sources []int32) {
+	w.eachTarget(s.width, func(target int, sources, places []int32) {
 		free := next[target/s.width*rows:]
 		column := uint16(target % s.width)
-		if draws {
-			w.drawWeights(target, sources, func(i int, weight float32) {
-				s.columns[free[sources[i]]] = column
-				s.weights[free[sources[i]]] = weight
-				free[sources[i]]++
-			})
-			return
-		}
-		for _, source := range sources {
-			place := free[source]
-			free[source] = place + 1
+		for i, row := range rowsOf(target, sources, places) {
+			place := free[row]
+			free[row] = place + 1
 			s.columns[place] = column
+			places[i] = int32(place)
+		}
+		if draws {
+			w.drawWeights(target, sources, func(i int, weight float32) { s.weights[uint32(places[i])] = weight })
 		}
 	})
 	s.weight = w.start.mean()
@@ -105,17 +117,17 @@ func (s *sparse) count() int {
 	if s.starts == nil {
 		return 0
 	}
-	return s.starts[len(s.starts)-1]
+	return int(s.starts[len(s.starts)-1])
 }
 
 // span returns the places of one segment of a row.
-func (s *sparse) span(pre, segment int) (lo, hi int) {
-	i := pre*s.segments + segment
-	return s.starts[i], s.starts[i+1]
+func (s *sparse) span(row, segment int) (lo, hi int) {
+	i := row*s.segments + segment
+	return int(s.starts[i]), int(s.starts[i+1])
 }
 
-// rowStart returns the first place of a row, or the end after the last.
-func (s *sparse) rowStart(pre int) int { return s.starts[pre*s.segments] }
+// rowStart returns the first place of a source, or the end after the last.
+func (s *sparse) rowStart(pre int) int { return int(s.starts[pre*s.delays*s.segments]) }
 
 func (s *sparse) Len() int { return s.places }
 
@@ -124,10 +136,12 @@ func (s *sparse) Shape() []int { return []int{s.count()} }
 func (s *sparse) Runs(visit func(place, index, n int)) { visit(0, 0, s.count()) }
 
 func (s *sparse) Row(list []sim.Synapse, pre int) []sim.Synapse {
-	for segment := range s.segments {
-		lo, hi := s.span(pre, segment)
-		for place := lo; place < hi; place++ {
-			list = append(list, sim.Synapse{Place: place, Post: segment*s.width + int(s.columns[place])})
+	for row := pre * s.delays; row < (pre+1)*s.delays; row++ {
+		for segment := range s.segments {
+			lo, hi := s.span(row, segment)
+			for place := lo; place < hi; place++ {
+				list = append(list, sim.Synapse{Place: place, Post: segment*s.width + int(s.columns[place])})
+			}
 		}
 	}
 	return list

@@ -98,22 +98,45 @@ func (s *sparse) accumulateRow(source, row int, x float32) {
 // It returns the number of synapses.
 func (s *sparse) scatter(positive, negative []float32, pre, segment int, amount float32) int {
 	lo, hi := s.span(pre, segment)
-	columns := s.columns[lo:hi]
-	if s.weights == nil {
-		if s.weight < 0 {
-			positive = negative
-		}
-		addAt(positive, columns, amount*s.weight)
-		return hi - lo
-	}
-	for i, weight := range s.weights[lo:hi] {
-		dst := positive
-		if weight < 0 {
-			dst = negative
-		}
-		dst[columns[i]] += amount * weight
+	switch {
+	case s.weights != nil:
+		s.scatterPlaces(positive, negative, lo, hi, amount)
+	case s.weight < 0:
+		addAt(negative, s.columns[lo:hi], amount*s.weight)
+	default:
+		addAt(positive, s.columns[lo:hi], amount*s.weight)
 	}
 	return hi - lo
+}
+
+// scatterPlaces does the same for the places [lo, hi) of one segment of a row.
+func (s *sparse) scatterPlaces(positive, negative []float32, lo, hi int, amount float32) {
+	columns := s.columns[lo:hi]
+	switch {
+	case s.weights == nil && s.weight < 0:
+		addAt(negative, columns, amount*s.weight)
+	case s.weights == nil:
+		addAt(positive, columns, amount*s.weight)
+	case s.p.Min >= 0 || &positive[0] == &negative[0]:
+		addWeighted(positive, columns, s.weights[lo:hi], amount)
+	case s.p.Max <= 0:
+		addWeighted(negative, columns, s.weights[lo:hi], amount)
+	default:
+		for i, weight := range s.weights[lo:hi] {
+			dst := positive
+			if weight < 0 {
+				dst = negative
+			}
+			dst[columns[i]] += amount * weight
+		}
+	}
+}
+
+func addWeighted(dst []float32, columns []uint16, weights []float32, amount float32) {
+	weights = weights[:len(columns)]
+	for i, column := range columns {
+		dst[column] += amount * weights[i]
+	}
 }
 
 // prefetch asks the caches for the targets in one segment of a row.

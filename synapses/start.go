@@ -10,15 +10,17 @@ import (
 // start draws a projection's starting weights.
 type start struct {
 	*Weights
-	p    *sim.Projection
-	root float64 // divides mean and deviation
+	p     *sim.Projection
+	shape distribution
+	root  float64 // divides what is drawn from it
 	// The factors on the size of a weight under Dale's law, by its source.
 	excitatory, inhibitory float64
 }
 
 func newStart(w *Weights, p *sim.Projection, wiring Wiring) *start {
 	s := &start{Weights: w, p: p, root: 1, excitatory: 1, inhibitory: -1}
-	if w.PerFanIn {
+	s.shape = newDistribution(w.Distribution, w.Weight.Value, w.Deviation.Value)
+	if w.PerFanIn && wiring.Synapses > 0 {
 		s.root = math.Sqrt(float64(wiring.Synapses) / float64(p.Target.Size))
 	}
 	// Weights that are to have a mean of zero keep it, and their deviation too:
@@ -40,7 +42,7 @@ func (s *start) mean() float32 { return min(max(float32(s.Weight.Value/s.root), 
 
 // draw returns a weight for a synapse of one source neuron.
 func (s *start) draw(pre int, rng *rand.Rand) float32 {
-	if s.Distribution == "uniform" {
+	if s.shape.uniform {
 		return s.weight(pre, (2*rng.Float64()-1)*math.Sqrt(3), rng)
 	}
 	return s.weight(pre, rng.NormFloat64(), rng)
@@ -49,7 +51,7 @@ func (s *start) draw(pre int, rng *rand.Rand) float32 {
 // weight turns a score, of mean zero and variance one, into a weight within the bounds.
 func (s *start) weight(pre int, score float64, rng *rand.Rand) float32 {
 	low, high := s.p.Bounds(pre)
-	weight := (s.Weight.Value + s.Deviation.Value*score) / s.root
+	weight := s.shape.at(score) / s.root
 	// The bounds of the draw, before Dale's law gives it a sign.
 	factor := 1.0
 	least, most := float64(low), float64(high)
@@ -74,19 +76,11 @@ func (s *start) weight(pre int, score float64, rng *rand.Rand) float32 {
 // two bounds. It inverts the cumulative distribution, so it needs just one try.
 // Where no such part can be told from nothing, it returns the first draw.
 func (s *start) redraw(first, least, most float64, rng *rand.Rand) float64 {
-	score := func(weight float64) float64 { return (weight*s.root - s.Weight.Value) / s.Deviation.Value }
-	// These two map scores to the range from -1 to 1, and back.
-	cumulative := func(score float64) float64 { return math.Erf(score / math.Sqrt2) }
-	inverse := func(share float64) float64 { return math.Erfinv(share) * math.Sqrt2 }
-	if s.Distribution == "uniform" {
-		cumulative = func(score float64) float64 { return min(max(score/math.Sqrt(3), -1), 1) }
-		inverse = func(share float64) float64 { return share * math.Sqrt(3) }
-	}
-	from := cumulative(score(least))
-	to := cumulative(score(most))
-	drawn := inverse(from + (to-from)*rng.Float64())
+	from := s.shape.below(least * s.root)
+	to := s.shape.below(most * s.root)
+	drawn := s.shape.quantile(from + (to-from)*rng.Float64())
 	if !(from < to) || math.IsInf(drawn, 0) {
 		return first
 	}
-	return (s.Weight.Value + s.Deviation.Value*drawn) / s.root
+	return drawn / s.root
 }

@@ -1,7 +1,6 @@
 package synapses
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -16,7 +15,7 @@ type Weights struct {
 	// The standard deviation of the weights.
 	Deviation units.Weight `toml:"deviation"`
 	// How they spread about the mean.
-	Distribution string `toml:"distribution" choices:"normal uniform orthogonal"`
+	Distribution string `toml:"distribution" choices:"normal uniform lognormal orthogonal"`
 	// Divide mean and deviation by the square root of the fan-in.
 	PerFanIn bool `toml:"per_fan_in"`
 	// The least weight, at the start and under plasticity. Default: none.
@@ -59,11 +58,9 @@ func (w *Weights) signOf(p *sim.Projection, wiring Wiring) string {
 	}
 	positive := w.Weight.Value > 0
 	negative := w.Weight.Value < 0
-	for _, listed := range wiring.Weights {
-		for _, weight := range listed {
-			positive = positive || weight.Value > 0
-			negative = negative || weight.Value < 0
-		}
+	for _, weight := range wiring.listed.Weights {
+		positive = positive || weight > 0
+		negative = negative || weight < 0
 	}
 	switch {
 	case positive && !negative && w.Min == nil:
@@ -91,21 +88,24 @@ func (w *Weights) checkWeights(p *sim.Projection, wiring Wiring) error {
 			problems.Add(key, "%v is outside the bounds that min, max and sign set: %v to %v", weight, p.Min, p.Max)
 		}
 	}
-	check("weight", &w.Weight, wiring.Weights == nil && !w.PerFanIn)
+	listed := wiring.listed.Weights
+	check("weight", &w.Weight, listed == nil && !w.PerFanIn)
 	check("deviation", &w.Deviation, false)
 	check("min", w.Min, true)
 	check("max", w.Max, true)
-	for _, target := range slices.Sorted(maps.Keys(wiring.Weights)) {
-		for i := range wiring.Weights[target] {
-			if len(problems) == 0 {
-				check("connect.weights", &wiring.Weights[target][i], true)
-			}
-		}
+	if len(listed) > 0 && len(problems) == 0 {
+		check("connect.weights", &units.Weight{Value: slices.Min(listed), Unit: wiring.listed.Unit}, true)
+	}
+	if len(listed) > 0 && len(problems) == 0 {
+		check("connect.weights", &units.Weight{Value: slices.Max(listed), Unit: wiring.listed.Unit}, true)
+	}
+	if w.Distribution == "lognormal" && w.Weight.Value == 0 {
+		problems.Add("weight", "is the mean of a lognormal distribution, which cannot be zero")
 	}
 	if w.Deviation.Value < 0 {
 		problems.Add("deviation", "%v is negative", w.Deviation)
 	}
-	if wiring.Weights != nil && (w.Weight.Value != 0 || w.Deviation.Value != 0 || w.PerFanIn) {
+	if listed != nil && (w.Weight.Value != 0 || w.Deviation.Value != 0 || w.PerFanIn) {
 		problems.Add("connect.weights", "replaces weight, deviation and per_fan_in; give one or the other")
 	}
 	if p.Source.Dale {
@@ -122,7 +122,7 @@ func (w *Weights) checkDale(p *sim.Projection, wiring Wiring) error {
 		return sim.Refuse("sign", "cannot be set: "+reason, p.Source.Name)
 	case w.Weight.Value < 0:
 		return sim.Refuse("weight", "is a size, and cannot be negative: "+reason, p.Source.Name)
-	case wiring.Weights != nil:
+	case wiring.listed.Weights != nil:
 		return sim.Refuse("connect.weights", "cannot be listed: "+reason, p.Source.Name)
 	case p.Min > 0 || p.Max < 0:
 		return sim.Refuse("min", "and max must include zero: "+reason, p.Source.Name)

@@ -2,6 +2,7 @@ package synapses
 
 import (
 	"hash/crc32"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -29,25 +30,32 @@ func newWirer(p *sim.Projection, wiring Wiring, start *start) *wirer {
 		}
 	}
 	p.Internal().Store(sim.WholeRun, save, load)
+	if listed := wiring.listed; listed.Weights != nil && !p.Plastic || listed.Delays != nil {
+		sim.Unchanged(p.Component, "the list of the synapses of "+p.Name, listed.Weights, listed.Delays)
+	}
+	if wiring.Prepare != nil {
+		p.OnStart(func() { wiring.Prepare(p.Key("shared wiring")) })
+	}
 	return w
 }
 
-// eachTarget calls visit with the sources of every target, and sets the checksum.
-// A group of width targets is visited in order, by one thread.
-func (w *wirer) eachTarget(width int, visit func(target int, sources []int32)) {
+// eachTarget calls visit with the sources of every target and room for as many
+// numbers, and sets the checksum. A group of width targets is visited in order, by one thread.
+func (w *wirer) eachTarget(width int, visit func(target int, sources, spare []int32)) {
 	key := w.p.Key("wiring")
 	targets := w.p.Target.Size
 	groups := (targets + width - 1) / width
 	w.checksum.Store(0)
 	w.p.Pool.Split(groups, 8*w.Synapses/groups, func(lo, hi int) {
-		var sources []int32
+		var sources, spare []int32
 		var checksum uint64
 		marks := make([]bool, w.p.Source.Size)
 		for target := lo * width; target < min(hi*width, targets); target++ {
 			sources = w.Sources(sources[:0], target, key.At(int64(target)), marks)
 			bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(sources))), 4*len(sources))
 			checksum += uint64(sim.Key(crc32.ChecksumIEEE(bytes)).At(int64(target)))
-			visit(target, sources)
+			spare = slices.Grow(spare[:0], len(sources))
+			visit(target, sources, spare[:len(sources)])
 		}
 		w.checksum.Add(checksum)
 	})
@@ -55,9 +63,9 @@ func (w *wirer) eachTarget(width int, visit func(target int, sources []int32)) {
 
 // drawWeights calls set with the starting weight of each of a target's synapses.
 func (w *wirer) drawWeights(target int, sources []int32, set func(i int, weight float32)) {
-	if w.Weights != nil {
-		for i, listed := range w.Weights[target] {
-			set(i, float32(listed.Value))
+	if w.listed.Weights != nil {
+		for i, synapse := range w.listed.onto(target) {
+			set(i, float32(w.listed.Weights[synapse]))
 		}
 		return
 	}

@@ -122,7 +122,7 @@ func WriteHeader(w io.Writer, code string, shape ...int) error {
 
 // Number is a type that [Write] and [Read] take.
 type Number interface {
-	uint8 | int32 | int64 | uint64 | float32 | float64
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
 }
 
 // codeOf returns NumPy's code for a type: the first letter of Go's name, and the bytes.

@@ -81,7 +81,7 @@ func (c *Context) troubled(table string) bool {
 func (c *Context) plain(f field) error {
 	switch v := f.value; {
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
-		if v.Len() == 0 && f.is("required") {
+		if v.Len() == 0 && f.is("required") && !f.is("may-be-empty") {
 			return errors.New("is empty")
 		}
 		for i := range v.Len() {

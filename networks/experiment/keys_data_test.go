@@ -46,6 +46,10 @@ func writeSpecimenData(t *testing.T, dir string) {
 		}
 		write(named("table%d.csv"), []byte(table))
 
+		write(named("spikes%d.csv"), []byte(named("neuron,time_ms\n0,1%d.3\n")))
+		write(named("course%d.csv"), []byte(named("time_ms,current_pA,rate_hz\n5,%[1]d00,%[1]d00\n")))
+		write(named("synapses%d.csv"), []byte(named("pre,post\n0,%d\n")))
+
 		copyIn(named("arrays%d.npz"), testkit.NPZ(t, map[string]any{
 			"x_train": stimuli[:rows], "y_train": labels[:rows], "x_test": stimuli[rows:], "y_test": labels[rows:],
 		}))

@@ -1,10 +1,15 @@
 package tensor
 
+import "unsafe"
+
 // MaxWidth is the most neurons that a segment can have, so that two bytes can number them.
 const MaxWidth = 1 << 16
 
 // Prefetch asks the caches for a list of neurons, which a large network has in main memory.
-func Prefetch(neurons []uint16) { active.prefetch(neurons) }
+func Prefetch[T uint16 | float32](values []T) {
+	start := (*uint16)(unsafe.Pointer(unsafe.SliceData(values)))
+	active.prefetch(unsafe.Slice(start, len(values)*int(unsafe.Sizeof(*new(T)))/2))
+}
 
 // Spikes lists the neurons that fired in each trial of a batch, in ascending
 // order. Trials share rows as in a [Matrix]. A row is cut into Segments of

@@ -29,7 +29,7 @@ func Write(ctx context.Context, folder *rundir.Folder, summary *rundir.Summary, 
 	if analysed {
 		page.Sections = append(page.Sections, r.mainSections()...)
 	}
-	page.Sections = append(page.Sections, r.recordings(), r.overview())
+	page.Sections = append(page.Sections, r.recordings(), r.firing(), r.overview())
 	if analysed {
 		page.Sections = append(page.Sections, r.claims(), r.cascades(), r.armsByLayer(), r.dynamics(), r.latents())
 	}

@@ -1,9 +1,9 @@
 #!/bin/bash
 # Stores a run of every recipe in this folder, as the fixtures of one format.
 #
-#   store.sh ETASIM OUT
+#   store.sh ETASIM OUT [NAME...]
 #
-# For each recipe, OUT/NAME gets what the binary ETASIM leaves behind:
+# For each recipe, or each one named, OUT/NAME gets what the binary ETASIM leaves behind:
 #
 #   stopped    a run that was cut off near its middle
 #   done       that run, resumed to its end
@@ -12,12 +12,14 @@
 set -eu
 etasim=$(realpath "$1")
 out=$(realpath -m "$2")
+shift 2
 recipes=$(dirname "$(realpath "$0")")
 
 declare -A longer=(
-  [rate]=train.epochs=44 [lif]=train.epochs=7 [arms]=protocol.seeds=3
-  [static]=duration=3500ms [plastic]=duration=22s [summed]=duration=22s
+  [rate]=train.epochs=44 [lif]=train.epochs=7 [arms]=protocol.seeds=3 [circuit]=train.epochs=7
+  [static]=duration=3500ms [plastic]=duration=22s [summed]=duration=22s [sources]=duration=3500ms
 )
+names=${*:-${!longer[*]} sweep}
 
 # A run stores the absolute path of its data, so work in a place that says nothing of this machine.
 work=/tmp/etasim
@@ -51,7 +53,7 @@ stop_run() { "$etasim" run "$name.toml" --out "$name/stopped" --workers 1 --max-
 stop_sweep() { "$etasim" sweep "$name.toml" --out "$name/stopped" --workers 1 --max-time "$(($1 * 10))ms"; }
 kill_run() { timeout -s KILL "$(($1 * 2))e-3" "$etasim" run "$name.toml" --out "$name/stopped" --workers 1 --checkpoint-every 5ms; }
 
-for name in rate lif static plastic summed arms; do
+for name in ${names/sweep/}; do
   "$etasim" run $name.toml --out whole/$name --workers 1
   if [ $name = arms ]; then
     cut_off kill_run $name/stopped whole/$name
@@ -65,15 +67,20 @@ for name in rate lif static plastic summed arms; do
   "$etasim" test $name/done --out $name/tested || echo "$name has no test" >&2
 done >/dev/null
 
-name=sweep
-"$etasim" sweep sweep.toml --out whole/sweep --workers 1 >/dev/null
-cut_off stop_sweep sweep/stopped/points/00001 whole/sweep/points/00001 >/dev/null
-cp -r sweep/stopped sweep/done
-"$etasim" sweep sweep.toml --out sweep/done >/dev/null
+if [[ $names == *sweep* ]]; then
+  name=sweep
+  "$etasim" sweep sweep.toml --out whole/sweep --workers 1
+  cut_off stop_sweep sweep/stopped/points/00001 whole/sweep/points/00001
+  cp -r sweep/stopped sweep/done
+  "$etasim" sweep sweep.toml --out sweep/done
+fi >/dev/null
 
 rm -rf whole
 find . \( -name report.html -o -name figures -o -name '.*' -o -name checkpoint.previous \) ! -name . -prune -exec rm -r {} +
 rm -f ./*/{extended,tested}/{checkpoint,experiment.toml,progress.csv}
 mkdir -p "$out"
-cp -r ./*/ "$out"
+for name in $names; do
+  rm -rf "${out:?}/$name"
+  cp -r $name "$out"
+done
 echo '* -text' >"$out/.gitattributes"
