@@ -91,6 +91,8 @@ func narrow(d *experiment.Description) (settings []string) {
 			})
 		case key == "train.batch":
 			value = fmt.Sprint(min(number(value), mostInBatch))
+		case strings.HasPrefix(key, "sequence.") && (last == "blocks" || last == "trials" || last == "habituation"):
+			value = fmt.Sprint(min(number(value), map[string]float64{"blocks": 4, "trials": 10, "habituation": 1}[last]))
 		case last == "doses" && strings.Count(value, ",") > 0:
 			value = value[:strings.Index(value, ",")] + "]"
 		case share < 1 && (last == "size" || last == "indegree" || last == "outdegree"):

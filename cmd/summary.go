@@ -25,6 +25,11 @@ func printResult(c *cobra.Command, r *runs.Result) error {
 		printTable(table, arms)
 		fmt.Fprintf(table, "\n%s\n\n", strings.Join(notes, "\n"))
 	}
+	if len(r.Contrasts) > 0 {
+		contrasts, notes := report.Contrasts(r.Contrasts)
+		printTable(table, contrasts)
+		fmt.Fprintf(table, "\n%s\n\n", strings.Join(notes, "\n"))
+	}
 	if r.Timed != nil {
 		fmt.Fprintf(table, "simulated\t%g s in %.3g s, after %.2g s to build\n", r.SimulatedSeconds, r.RunSeconds, r.BuildSeconds)
 	}

@@ -13,8 +13,9 @@ import (
 // Recorder describes a recording.
 type Recorder struct {
 	Probe
-	// With labelled trials: whether to record training, or the final test.
-	During string `toml:"during" choices:"train test"`
+	// With labelled trials: whether to record training, the final test, or the
+	// sequences that [responses] plays after it.
+	During string `toml:"during" choices:"train test sequences"`
 	// With labelled trials: record only one batch in so many.
 	Every int64 `toml:"every" range:"[1,)"`
 	// Start and end of the time to record, from the start of the run or trial. Default: all.

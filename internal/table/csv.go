@@ -38,10 +38,21 @@ func openCSV(file io.Reader, required []string) (source, []header, error) {
 	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 	text := bufio.NewReader(&lineReader{Reader: decoded})
 	var widest []string
+	// A line with only the required name is a title if a wider header follows, and
+	// otherwise the header of a lone column.
+	var lone []string
+	var loneAt int
+	var belowLone strings.Builder
 	for above := 1; above <= maxAboveHeader; above++ {
 		line, err := text.ReadString('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, nil, err
+		}
+		if lone != nil {
+			belowLone.WriteString(line)
+		} else if names := split(line, ','); len(required) > 0 && len(names) == 1 && indexFold(names, required[0]) == 0 {
+			lone = names
+			loneAt = above
 		}
 		for _, separator := range ",;\t" {
 			names := split(line, separator)
@@ -57,7 +68,11 @@ func openCSV(file io.Reader, required []string) (source, []header, error) {
 	if len(required) == 0 {
 		return nil, nil, errors.New("has no header")
 	}
-	// A lone column of the required name is no table.
+	if lone != nil {
+		rest := io.MultiReader(strings.NewReader(belowLone.String()), text)
+		return &csvRows{Reader: newCSVReader(rest, ','), width: 1, above: loneAt}, plainHeaders(lone), nil
+	}
+	// A name that has only empty cells beside it is no header.
 	widest = slices.DeleteFunc(widest, func(name string) bool { return strings.EqualFold(name, required[0]) })
 	return nil, plainHeaders(widest), nil
 }

@@ -89,6 +89,9 @@ func (d *Data) matchClasses(s *Set, labels []int, names []string, classOf []int)
 			name = names[label]
 		}
 		class, ok := find(name)
+		if !ok && d.beside {
+			return fmt.Errorf("has other labels than [data]: %w", schema.Unknown("class", name, known))
+		}
 		if !ok {
 			return fmt.Errorf("the network was trained on other labels: %w; %s", schema.Unknown("class", name, known), readAfresh)
 		}

@@ -41,6 +41,9 @@ type Data struct {
 	TestLimit *int `toml:"test_limit" range:"[1,)"`
 	// If set, arrays are [trials, steps, features...], and each step is shown for so long.
 	Frame *sim.Duration `toml:"frame" range:"(0,)"`
+
+	// beside is set by [Set.OpenBeside].
+	beside bool
 }
 
 const defaultTestShare = 0.2
@@ -138,12 +141,15 @@ func (d *Data) divide(s *Set, arrays Arrays) error {
 	if err != nil {
 		return err
 	}
-	if arrays.Test == nil {
+	switch {
+	case arrays.Test != nil:
+		s.wholeTest, err = d.openTest(arrays)
+	case d.beside:
+		s.wholeTest = s.notTest
+	default:
 		share := *cmp.Or(d.TestShare, new(defaultTestShare))
 		rows := int(math.Ceil(share*float64(s.notTest.Len()) - 1e-9))
 		s.wholeTest, s.notTest = s.notTest.divide(rows, key.With("test"))
-	} else {
-		s.wholeTest, err = d.openTest(arrays)
 	}
 	if err != nil {
 		return err

@@ -57,7 +57,7 @@ type Spike struct {
 
 // Spikes returns a row's events in the order of their times, or nil if the data has none.
 func (s Split) Spikes(row int) []Spike {
-	if s.file.array.spikes == nil {
+	if s.file.array.spikes == nil || row == Blank {
 		return nil
 	}
 	return s.file.array.spikes[s.rows[row]]

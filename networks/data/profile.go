@@ -128,18 +128,27 @@ func (s *Set) CheckUnseen(split Split) error {
 	if s.inherited == nil {
 		return nil
 	}
-	trained := slices.Sorted(slices.Values(s.inherited.trained))
-	seen := 0
+	seen := s.inherited.countSeen(split)
+	if seen == 0 {
+		return nil
+	}
+	return fmt.Errorf("the network was trained on %d of the %d rows that would score it; "+
+		"keep the file, split_seed and shares that it was trained with, or test on new rows only; %s", seen, split.Len(), readAfresh)
+}
+
+// countSeen counts the rows of a split that were trained on. It returns zero for
+// as few as coarse features explain.
+func (p *Profile) countSeen(split Split) (seen int) {
+	trained := slices.Sorted(slices.Values(p.trained))
 	for _, row := range split.fingerprints(nil) {
 		if _, found := slices.BinarySearch(trained, row); found {
 			seen++
 		}
 	}
-	if float64(seen) <= 2*s.inherited.repeats*float64(split.Len()) {
-		return nil
+	if float64(seen) <= 2*p.repeats*float64(split.Len()) {
+		return 0
 	}
-	return fmt.Errorf("the network was trained on %d of the %d rows that would score it; "+
-		"keep the file, split_seed and shares that it was trained with, or test on new rows only; %s", seen, split.Len(), readAfresh)
+	return seen
 }
 
 // ProfileFolder begins the names of a profile's arrays in a NumPy archive.

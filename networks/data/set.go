@@ -21,6 +21,7 @@ type Set struct {
 	columns     []string // or nil
 	method      scalingMethod
 	inherited   *Profile // or nil
+	main        *Set     // the set whose scaling this one takes, or nil
 	// The splits before the limits, and the training rows with the validation rows.
 	wholeTrain, wholeTest, notTest Split
 	// doubts are those that show in opening or loading.
@@ -71,6 +72,12 @@ func (s *Set) Load() error {
 }
 
 func (s *Set) load() error {
+	if s.main != nil {
+		if err := s.main.Load(); err != nil {
+			return err
+		}
+		s.inherited.scaling = s.main.scaling
+	}
 	train := s.Train.file
 	test := s.Test.file
 	var beside sync.WaitGroup

@@ -65,8 +65,16 @@ func readLabels(a, stimuli *Array) ([]uint16, error) {
 // Len returns the number of rows.
 func (s Split) Len() int { return len(s.rows) }
 
+// Blank stands in for a row where nothing is shown, and for its class.
+const Blank = -1
+
 // Label returns a row's class.
-func (s Split) Label(row int) int { return s.file.classOf[s.file.labels[s.rows[row]]] }
+func (s Split) Label(row int) int {
+	if row == Blank {
+		return Blank
+	}
+	return s.file.classOf[s.file.labels[s.rows[row]]]
+}
 
 // HasNegatives reports whether the data gives a wrong label for each row.
 func (s Split) HasNegatives() bool { return s.file.negatives != nil }
@@ -76,6 +84,10 @@ func (s Split) Negative(row int) int { return s.file.classOf[s.file.negatives[s.
 
 // Stimulus copies the features of one step of a row into dst. The set must be loaded.
 func (s Split) Stimulus(dst []float32, row, step int) {
+	if row == Blank {
+		clear(dst)
+		return
+	}
 	s.unscaled(dst, row, step)
 	tensor.Axpy(dst, s.file.mean, -1)
 	tensor.Multiply(dst, s.file.scale)

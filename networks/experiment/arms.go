@@ -30,11 +30,41 @@ type Protocol struct {
 	Reference string `toml:"reference" names:"arm" is:"optional"`
 	// Settings, as KEY=VALUE, that hold in every arm but not in the trunk.
 	Set []string `toml:"set" is:"one-or-many"`
+	// Also write the weights of each seed and arm where they are compared, into the folder arms.
+	KeepWeights bool `toml:"keep_weights"`
+	// How the seeds that each verdict needs are estimated.
+	Power Power `toml:"power"`
+}
+
+// Power is the [protocol.power] table. Seeds are estimated for a recording of
+// everything, and for each number of neurons with each number of trials.
+type Power struct {
+	// The chance with which a study is to reach a verdict.
+	Target float64 `toml:"target" range:"[0.5,0.999]"`
+	// The neurons that are recorded in each layer.
+	Neurons []int `toml:"neurons" range:"[1,1000000]" is:"one-or-many"`
+	// The trials that are recorded in each condition.
+	Trials []int `toml:"trials" range:"[1,100000]" is:"one-or-many"`
+}
+
+// SetDefaults sets what a table may leave out.
+func (p *Power) SetDefaults() { *p = Power{Target: 0.8, Neurons: []int{20}, Trials: []int{20}} }
+
+// Validate checks the keys against one another.
+func (p *Power) Validate() error {
+	const most = 25
+	if len(p.Neurons)*len(p.Trials) > most {
+		return sim.Refuse("trials", "and neurons make %d combinations (want at most %d)", len(p.Neurons)*len(p.Trials), most)
+	}
+	if (len(p.Neurons) == 0) != (len(p.Trials) == 0) {
+		return sim.Refuse("trials", "and neurons go together")
+	}
+	return nil
 }
 
 // SetDefaults sets what a table may leave out.
 func (p *Protocol) SetDefaults() {
-	*p = Protocol{Seeds: 5, Probes: 1, Split: "test", RecordProbes: "all"}
+	*p = Protocol{Seeds: 5, Probes: 1, Split: "test", RecordProbes: "all", Power: *sim.Defaults[Power]()}
 }
 
 // Arm is an [arm.NAME] table: one condition of a protocol.

@@ -34,6 +34,8 @@ func (d *Description) tableNames(network *networks.Description) map[string][]str
 		"disruption": networks.Names(network.Disruption),
 		"input":      networks.Names(d.Input),
 		"output":     networks.Names(d.Output),
+		"stimuli":    networks.Names(d.Stimuli),
+		"sequence":   networks.Names(d.Sequence),
 		"stage":      networks.Names(d.Stage),
 		"arm":        networks.Names(d.Arm),
 	}
@@ -83,6 +85,9 @@ func (d *Description) validateTimed(problems *sim.Problems) {
 	if d.Stage != nil || d.Protocol != nil {
 		problems.Add("duration", "does not go with stages or a protocol, which need labelled trials")
 	}
+	if len(d.Sequence)+len(d.Stimuli) > 0 {
+		problems.Add("duration", "does not go with sequences or stimuli, which need labelled trials")
+	}
 	for name, recorder := range d.Record {
 		if recorder.During != "train" || recorder.Every != 1 {
 			problems.Add(schema.Key("record", name), "has during or every, which apply to labelled trials only")
@@ -101,6 +106,11 @@ func (d *Description) validateLabelled(problems *sim.Problems) {
 	}
 	if d.Train != nil && len(d.Stage) > 1 && len(d.Train.Stages) == 0 {
 		problems.Add("train.stages", "is missing; list the stages in their order")
+	}
+	for name, recorder := range d.Record {
+		if recorder.During == "sequences" && d.Responses == nil {
+			problems.Add(schema.Key("record", name, "during"), "is \"sequences\", but there is no [responses] table to play any")
+		}
 	}
 	for name := range d.Stage {
 		if !fileName.MatchString(name) {

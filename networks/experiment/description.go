@@ -12,6 +12,7 @@ import (
 	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/networks/data"
+	"github.com/etasim/etasim/networks/sequences"
 	"github.com/etasim/etasim/recorders"
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/units"
@@ -35,6 +36,10 @@ type Description struct {
 
 	Input  map[string]*Input  `toml:"input"`
 	Output map[string]*Output `toml:"output"`
+
+	Stimuli   map[string]*Stimuli            `toml:"stimuli"`
+	Sequence  map[string]*sequences.Sequence `toml:"sequence"`
+	Responses *Responses                     `toml:"responses"`
 
 	Stage    map[string]*Stage `toml:"stage"`
 	Protocol *Protocol         `toml:"protocol"`

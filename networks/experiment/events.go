@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sort"
@@ -13,13 +14,21 @@ import (
 
 // newEventInput returns an image input that fires the data's spike events.
 func (p *presenter) newEventInput(e *sim.Engine, events *data.Events, set *data.Set) (*sim.Population, error) {
-	last := set.LastSpike()
-	if tickOf(last, e.Dt) >= p.offset {
-		return nil, sim.Refuse("data", "has a spike at %v, but presentation and processing take only %v; "+
-			"lengthen them, check the unit of the times, or leave late spikes out with data.window",
-			units.Time(last.Time), e.Time(p.offset))
+	if err := checkLastSpike(set, e.Timing); err != nil {
+		return nil, under("data", err)
 	}
 	return e.NewPopulation(networks.Image, set.Features, events.Spikes(p.fireEvents))
+}
+
+// checkLastSpike refuses events that a trial would leave out.
+func checkLastSpike(set *data.Set, timing sim.Timing) error {
+	last := set.LastSpike()
+	if tickOf(last, timing.Dt) < timing.Offset {
+		return nil
+	}
+	return fmt.Errorf("has a spike at %v, but presentation and processing take only %v; "+
+		"lengthen them, check the unit of the times, or leave late spikes out with the key window",
+		units.Time(last.Time), timing.Time(timing.Offset))
 }
 
 // tickOf returns the tick that fires an event. As any spike, it then has the time

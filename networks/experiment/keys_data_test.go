@@ -45,6 +45,7 @@ func writeSpecimenData(t *testing.T, dir string) {
 			table += fmt.Sprintf("%d,%g,%g,%c,%d\n", row, random.Float64(), random.Float64(), "aAb"[row%3], row%2)
 		}
 		write(named("table%d.csv"), []byte(table))
+		write(named("trials%d.csv"), []byte(named("stimulus,note1\n0,\n0,\n%d,\n")))
 
 		write(named("spikes%d.csv"), []byte(named("neuron,time_ms\n0,1%d.3\n")))
 		write(named("course%d.csv"), []byte(named("time_ms,current_pA,rate_hz\n5,%[1]d00,%[1]d00\n")))

@@ -24,7 +24,7 @@ import (
 
 // outsideExperiments are the keys whose effect shows only in a run folder. The
 // command line's tests cover them.
-var outsideExperiments = []string{"name", "analysis", "arm", "protocol", "sweep"}
+var outsideExperiments = []string{"name", "analysis", "arm", "protocol", "sweep", "responses.false_discovery_rate"}
 
 // Each key of each table and kind must change the outcome of one of the small
 // experiments in testdata/keys, or else be refused wherever it is changed. A new
@@ -113,6 +113,9 @@ func outcomeOf(t *testing.T, d *experiment.Description) (string, error) {
 		if evaluation != nil {
 			fmt.Fprint(hash, evaluation.Surprise.Values())
 		}
+		if evaluation != nil && evaluation.Playback != nil {
+			fmt.Fprint(hash, evaluation.Playback.Trials, evaluation.Playback.Layers[0].Activity.Values())
+		}
 	}
 	testkit.Must(t, x.WriteWeights(hash))
 	return string(hash.Sum(nil)), nil
@@ -134,6 +137,9 @@ func registeredKeys(table reflect.Type, id string) (ids []string) {
 		default:
 			ids = append(ids, inner)
 		}
+	}
+	if id == "stimuli" {
+		return ids // its kinds are those of [data]
 	}
 	for _, kind := range kinds.Names(family) {
 		ids = append(ids, registeredKeys(kinds.New(family, kind).Elem().Type(), kindID(id, kind))...)
@@ -247,6 +253,9 @@ func (p place) changes() (settings []string, given bool) {
 	family := p.field.Tag.Get("names")
 	for _, name := range p.specimen.namesOf(family) {
 		add(p.key, strconv.Quote(name))
+	}
+	if given && p.field.Type.Kind() == reflect.Slice && family == "" {
+		add(p.key, "[]")
 	}
 	if !given && family == "" {
 		add(p.key, slices.DeleteFunc(slices.Clone(guesses), p.hasOtherType)...)

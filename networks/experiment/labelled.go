@@ -24,6 +24,8 @@ type labelled struct {
 	trainer *Trainer
 	// The tester has a network of its own, so that testing cannot disturb training.
 	tester *Tester
+	// So has the player of sequences. It is nil if there are no [responses].
+	player *player
 
 	scoring *Evaluation // under way, or nil
 	tested  bool
@@ -31,6 +33,7 @@ type labelled struct {
 
 // course says when a labelled task evaluates, and on which rows.
 type course struct {
+	materials *materials
 	// heldOut has the rows of the test and of the probes.
 	heldOut data.Split
 	// validates is set if the validation rows are scored during training.
@@ -60,9 +63,12 @@ func buildLabelled(x *Experiment, set *data.Set, c course) (*labelled, error) {
 	if d.Protocol != nil && d.Disruptions == nil {
 		x.expanded.Disruptions = []string{} // only arms have any
 	}
+	if c.materials == nil {
+		c.materials = newMaterials(set)
+	}
 	l := &labelled{course: c, x: x, data: set}
 	var err error
-	l.trainer, err = newTrainer(d, &x.expanded, set)
+	l.trainer, err = newTrainer(d, &x.expanded, c.materials)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +86,12 @@ func buildLabelled(x *Experiment, set *data.Set, c course) (*labelled, error) {
 	if err := d.Analysis.check(l.tester.presenter, set.Classes); err != nil {
 		return nil, err
 	}
+	if d.Responses != nil {
+		l.player, err = newPlayer(d, &x.expanded, c.materials)
+		if err != nil {
+			return nil, err
+		}
+	}
 	return l, x.equip(l.recordingSite)
 }
 
@@ -93,15 +105,23 @@ func (l *labelled) variant(d Description, seed int64, c course) (*labelled, erro
 }
 
 func (l *labelled) recordingSite(r *recorders.Recorder) (*networks.Network, recorders.Trials) {
-	if r.During != "test" {
+	var network *networks.Network
+	var trials recorders.Trials
+	switch r.During {
+	case "test":
+		l.tester.end = l.tester.Length // a recorder may look past the readout
+		network = l.tester.Network
+		trials = l.tester.recordedTrials(l.recordsEvaluation)
+	case "sequences":
+		network = l.player.Network
+		trials = l.player.recordedTrials(l.recordsEvaluation)
+	default:
 		return l.trainer.Network, l.trainer.recordedTrials()
 	}
-	l.tester.end = l.tester.Length // a recorder may look past the readout
-	trials := l.tester.recordedTrials(l.recordsEvaluation)
 	if l.recordsProbes {
 		trials = l.withProbeColumns(trials)
 	}
-	return l.tester.Network, trials
+	return network, trials
 }
 
 // recordsEvaluation reports whether the evaluation under way belongs in a
@@ -160,8 +180,14 @@ func (l *labelled) loadData() error {
 	if err := l.data.Load(); err != nil {
 		return under("data", err)
 	}
+	if err := l.materials.load(); err != nil {
+		return err
+	}
 	if !l.x.isNew {
 		return nil
+	}
+	if err := l.materials.checkUnseen(); err != nil {
+		return err
 	}
 	if err := l.data.CheckUnseen(l.heldOut); err != nil {
 		return under("data", err)
@@ -177,7 +203,12 @@ func (l *labelled) trains() bool {
 	return batches > 0
 }
 
-func (l *labelled) profile() *data.Profile { return l.data.Profile(l.trains()) }
+func (l *labelled) profile() *data.Profile {
+	if !l.trains() {
+		return l.data.Profile(false)
+	}
+	return l.materials.profile()
+}
 
 func (l *labelled) start(pool *tensor.Pool) error {
 	loaded := make(chan error)
@@ -185,6 +216,9 @@ func (l *labelled) start(pool *tensor.Pool) error {
 	var problems sim.Problems
 	problems.Include("", l.x.startNetwork(pool))
 	l.tester.Start(pool)
+	if l.player != nil {
+		l.player.Start(pool)
+	}
 	problems.Include("", <-loaded)
 	return problems.Err()
 }
@@ -243,7 +277,7 @@ func (l *labelled) probesDue(batches int64) float64 {
 // validationsDue does the same for validations.
 func (l *labelled) validationsDue(batches int64) float64 {
 	s := l.trainer.current()
-	between := l.x.Description.Train.ValidateEvery * float64(s.split.Len())
+	between := l.x.Description.Train.ValidateEvery * float64(s.size())
 	return math.Floor(float64(s.trials(batches))/between + slack)
 }
 
@@ -275,6 +309,15 @@ func (l *labelled) score(phase Phase) (*Evaluation, error) {
 	if !evaluation.Done() {
 		return nil, nil
 	}
+	if l.player != nil && phase != Validating {
+		var err error
+		evaluation.Playback, err = l.player.play(l.trainer)
+		if err != nil {
+			return nil, err
+		}
+	}
+	stageOver := l.probes > 0 && l.trainer.stageBatches == l.trainer.current().batches()
+	evaluation.Endpoint = phase == Testing || stageOver && l.trainer.stage == l.firstStage
 	l.scoring = nil
 	if phase == Testing {
 		l.tested = true
@@ -319,10 +362,17 @@ func (l *labelled) Report() Report {
 				set.Features, set.Classes, set.Train.Len(), set.Validation.Len(), set.Test.Len()),
 			fmt.Sprintf("Training: %d trials in %d batches.", trials, batches),
 		},
-		Data: &DataReport{ClassNames: set.ClassNames, TestRows: l.heldOut.Len(), Bytes: set.Bytes()},
+		Data: &DataReport{ClassNames: set.ClassNames, TestRows: l.heldOut.Len(), Bytes: l.materials.bytes()},
 	}
 	r.Data.TrainSHA256, r.Data.TestSHA256 = set.Hashes()
+	r.Data.TrainSHA256 = l.materials.hashWith(r.Data.TrainSHA256)
 	r.Warnings = set.Warnings()
+	if l.player != nil {
+		r.Lines = append(r.Lines, l.player.describe())
+	}
+	if d := l.x.Description; len(d.Sequence) > 0 && !l.materials.hasSequences() && !d.retest {
+		r.Warnings = append(r.Warnings, "has a [sequence] table, but plays none; name it in responses.sequences, or in a stage")
+	}
 	if doubts := set.Doubts(); doubts != nil {
 		r.Warnings = append(r.Warnings, "has doubtful data: "+oneLine(under("data", doubts)))
 	}
@@ -334,14 +384,22 @@ func (l *labelled) Parts() []*Part { return whole(l.x, l.networkBytes(), l.state
 // networkBytes returns the memory of the networks, and of what the task keeps for each row of the data.
 func (l *labelled) networkBytes() int64 {
 	total := l.trainer.Bytes() + l.tester.Bytes()
+	if l.player != nil {
+		total += l.player.bytes()
+	}
 	// Each stage has room to list every row, and an epoch has them in its order.
 	total += int64(l.data.Train.Len()) * int64(4*len(l.trainer.stages)+8)
+	for _, s := range l.trainer.stages {
+		if s.sequence != nil {
+			total += s.sequence.bytes()
+		}
+	}
 	// A score is copied when it is saved.
 	scored := int64(max(l.heldOut.Len(), l.data.Validation.Len()))
 	return total + 2*scored*scoreRowBytes(l.data.Classes, len(l.tester.Readout))
 }
 
-func (l *labelled) Bytes() int64 { return l.data.Bytes() + l.networkBytes() }
+func (l *labelled) Bytes() int64 { return l.materials.bytes() + l.networkBytes() }
 
 func (l *labelled) stateBytes() int64 { return l.trainer.SnapshotBytes(l.savedFrom()) }
 

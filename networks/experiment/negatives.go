@@ -1,11 +1,9 @@
 package experiment
 
 import (
-	"errors"
 	"math"
 	"slices"
 
-	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
 )
@@ -14,19 +12,17 @@ import (
 // given classes, which ascend.
 type negatives func(wrong, truth, classes []int)
 
-func newNegatives(kind string, c *sim.Component, p *presenter, train data.Split) (negatives, error) {
+func newNegatives(kind string, c *sim.Component, p *presenter) negatives {
 	key := c.Key("draw")
-	switch {
-	case kind == "hard":
-		return newGuess(c, p.Readout[:min(2, len(p.Readout))], p.label.Size).draw, nil
-	case kind == "given" && !train.HasNegatives():
-		return nil, errors.New(`is "given", but the data has no y_negative`)
-	case kind == "given":
+	switch kind {
+	case "hard":
+		return newGuess(c, p.Readout[:min(2, len(p.Readout))], p.label.Size).draw
+	case "given":
 		return func(wrong, _, _ []int) {
 			for i := range wrong {
 				wrong[i] = p.split.Negative(p.stimuli[i])
 			}
-		}, nil
+		}
 	}
 	return func(wrong, truth, classes []int) {
 		for i := range wrong {
@@ -34,7 +30,7 @@ func newNegatives(kind string, c *sim.Component, p *presenter, train data.Split)
 			ahead := 1 + c.Moment(key).At(int64(i)).Below(len(classes)-1)
 			wrong[i] = classes[(own+ahead)%len(classes)]
 		}
-	}, nil
+	}
 }
 
 // The guess learns by RMSProp, and is sharpened before a label is drawn from it.

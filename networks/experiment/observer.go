@@ -6,9 +6,6 @@ import (
 	"github.com/etasim/etasim/sim"
 )
 
-// Neutral stands for no label: the label input stays uniform.
-const Neutral = -1
-
 // Observer shows stimuli to a copy of a network, and lets its caller look at
 // the response. The copy does not learn, and nothing that it is shown is
 // recorded. It is valid until the experiment's next step.

@@ -35,6 +35,7 @@ func NewPredictor(run *Description, weights string, settings ...string) (*Predic
 		return nil, err
 	}
 	d.Record = nil
+	d.Responses = nil
 	profile, err := requireProfile(weights, d.Data)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package experiment
 import (
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/networks/data"
+	"github.com/etasim/etasim/networks/sequences"
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
 )
@@ -27,8 +28,9 @@ type presenter struct {
 	split   data.Split
 	stimuli []int // rows of the split
 	labels  []int // for each trial
-	// choose sets the labels, at the cue.
-	choose func(labels []int)
+	// choose sets the labels, at the cue, unless a sequence gives them.
+	choose   func(labels []int)
+	sequence *sequence // or nil
 
 	// fillImages is imageRows, bound once so that a step does not allocate.
 	fillImages func(lo, hi int)
@@ -38,7 +40,7 @@ type presenter struct {
 func (d *Description) trialTiming() sim.Timing {
 	t := sim.Timing{Dt: d.Dt, Repeats: true}
 	for _, name := range d.stageNames() {
-		if d.stage(name).Reset {
+		if d.resets(name) {
 			t.Resets = true
 		} else {
 			t.Continues = true
@@ -50,8 +52,8 @@ func (d *Description) trialTiming() sim.Timing {
 	return t
 }
 
-func newPresenter(d *Description, network *networks.Description, set *data.Set, maxRows int) (*presenter, error) {
-	e := sim.NewEngine(sim.Seed(d.Seed), d.trialTiming(), maxRows)
+func newPresenter(d *Description, network *networks.Description, set *data.Set, timing sim.Timing, maxRows int) (*presenter, error) {
+	e := sim.NewEngine(sim.Seed(d.Seed), timing, maxRows)
 	p := &presenter{cue: e.Onset, offset: e.Offset, frame: e.TicksOr(d.Data.Frame, e.Offset)}
 	if p.frame*sim.Tick(set.Steps) != p.offset {
 		return nil, sim.Refuse("data.frame", "%d steps of %v do not fill presentation and processing, which take %v",
@@ -90,6 +92,20 @@ func newPresenter(d *Description, network *networks.Description, set *data.Set, 
 	p.dampUntilCue(c, float32(d.Trial.PresentationDamping))
 	p.readout, err = newReadout(e.Component("trial", "readout"), p.Readout, p.cue, d.Trial.readout())
 	return p, err
+}
+
+// checkSteps refuses a trial that would hand the next one a step half done.
+func (p *presenter) checkSteps() error {
+	if !p.Continues {
+		return nil
+	}
+	for _, name := range networks.Names(p.Populations) {
+		population := p.Populations[name]
+		if !population.IsInput() && p.Length%population.Period != 0 {
+			return sim.Refuse("trial", "must last a whole number of the steps of %s, %v, when there is no reset", name, p.Time(population.Period))
+		}
+	}
+	return nil
 }
 
 // shortest returns the shortest of some spans, passing over the empty ones.
@@ -133,7 +149,17 @@ func (p *presenter) dampUntilCue(c *sim.Component, value float32) {
 func (p *presenter) begin(trial sim.Trial, reset bool, split data.Split, stimuli []int) {
 	p.split = split
 	p.stimuli = stimuli
+	p.sequence = nil
 	p.Begin(trial, reset)
+}
+
+// beginInSequence starts one batch of the pass through a sequence that a key draws.
+func (p *presenter) beginInSequence(trial sim.Trial, s *sequence, key sim.Key, batch int64) {
+	s.moveTo(key, batch)
+	trial.Stimuli = len(s.stimuli)
+	trial.Rows = len(s.stimuli)
+	p.begin(trial, s.reset || s.position == 0, s.split, s.stimuli)
+	p.sequence = s
 }
 
 // truth returns the class of a trial's stimulus.
@@ -158,7 +184,9 @@ func (p *presenter) beginTrial(sim.Event) error {
 		p.class.Clamp(len(p.stimuli), func(m *tensor.Matrix) {
 			zero(m)
 			for row := range m.Rows {
-				m.Row(row)[p.truth(row)] = 1
+				if class := p.truth(row); class != data.Blank {
+					m.Row(row)[class] = 1
+				}
 			}
 		})
 	}
@@ -174,11 +202,15 @@ func (p *presenter) beginTrial(sim.Event) error {
 
 func (p *presenter) showLabels(sim.Event) error {
 	labels := p.labels[:p.Trial().Rows]
-	p.choose(labels)
+	if p.sequence != nil {
+		p.sequence.expectations(labels)
+	} else {
+		p.choose(labels)
+	}
 	p.label.Clamp(len(labels), func(m *tensor.Matrix) {
 		zero(m)
 		for row, label := range labels {
-			if label == Neutral {
+			if label == sequences.None {
 				fillUniform(m.Row(row))
 			} else {
 				m.Row(row)[label] = 1
@@ -191,7 +223,9 @@ func (p *presenter) showLabels(sim.Event) error {
 	p.mismatch.Clamp(len(labels), func(m *tensor.Matrix) {
 		zero(m)
 		for row, label := range labels {
-			if label != p.truth(row) {
+			if p.sequence != nil {
+				m.Data[row] = p.sequence.trial(row).Eta
+			} else if label != p.truth(row) {
 				m.Data[row] = 1
 			}
 		}

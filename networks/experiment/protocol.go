@@ -85,7 +85,7 @@ func blameArm(problems *sim.Problems, arm string, err error) {
 
 // sharedKeys must be the same in all arms.
 var sharedKeys = []string{
-	"seed", "data", "train", "stage", "protocol", "arm", "disruptions",
+	"seed", "data", "train", "stage", "protocol", "arm", "disruptions", "stimuli", "responses",
 	"trial.negatives", "network.layers", "network.weights",
 }
 
@@ -103,6 +103,9 @@ func (p *protocol) planCondition(c *Condition) error {
 	d := p.x.Description
 	settings := d.settingsOf(c)
 	for _, setting := range settings {
+		if p.choosesTrials(settingKey(setting)) {
+			continue
+		}
 		for _, shared := range sharedKeys {
 			if isWithin(settingKey(setting), shared) {
 				return fmt.Errorf("cannot set %s, which all arms share", shared)
@@ -126,6 +129,13 @@ func (p *protocol) planCondition(c *Condition) error {
 	c.bytes = branch.networkBytes()
 	c.stateBytes = branch.stateBytes()
 	return p.checkFork(branch)
+}
+
+// choosesTrials reports whether a key gives its sequence or stimuli to a stage from the fork on.
+func (p *protocol) choosesTrials(key string) bool {
+	return slices.ContainsFunc(p.trainer.stages[p.fork:], func(s stage) bool {
+		return isWithin(key, schema.Key("stage", s.name, "sequence"), schema.Key("stage", s.name, "stimuli"))
+	})
 }
 
 // checkFork checks that a branch's network and disruptions fit the trunk's.
@@ -327,5 +337,5 @@ func (p *protocol) Bytes() int64 {
 	for _, c := range p.conditions {
 		largest = max(largest, c.bytes)
 	}
-	return p.data.Bytes() + largest + p.stateBytes()
+	return p.materials.bytes() + largest + p.stateBytes()
 }

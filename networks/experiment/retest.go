@@ -89,7 +89,7 @@ func (d *Description) removeTraining() {
 	names := d.stageNames()
 	stages := map[string]*Stage{}
 	for _, name := range names {
-		stages[name] = &Stage{Plasticity: true, Reset: d.stage(name).Reset}
+		stages[name] = &Stage{Plasticity: true, Reset: d.resets(name)}
 	}
 	d.Stage = nil
 	d.Train = &Train{Batch: 1, ValidateEvery: 1}

@@ -27,6 +27,11 @@ type Stage struct {
 	Spell *int64 `toml:"spell" range:"[1,)"`
 	// Whether each trial starts from rest, or from where the last one ended.
 	Reset bool `toml:"reset"`
+	// The [stimuli.NAME] table to train on. Default: [data].
+	Stimuli string `toml:"stimuli" names:"stimuli" is:"optional"`
+	// Or the [sequence.NAME] table to train on. An epoch is then one pass through
+	// its blocks, drawn anew, of which train.batch run side by side.
+	Sequence string `toml:"sequence" names:"sequence" is:"optional"`
 }
 
 // SetDefaults sets what a table may leave out.
@@ -34,6 +39,9 @@ func (s *Stage) SetDefaults() { *s = Stage{Plasticity: true, Reset: true} }
 
 // Validate checks the keys against one another.
 func (s *Stage) Validate() error {
+	if s.Sequence != "" && (s.Classes != nil || s.Mismatch != nil || s.Spell != nil || s.Stimuli != "" || !s.Reset) {
+		return sim.Refuse("sequence", "decides the trials, so it does not go with classes, mismatch, spell, reset or stimuli; set those of the sequence")
+	}
 	if s.Mismatch != nil && s.Spell != nil {
 		return sim.Refuse("spell", "replaces mismatch; give one or the other")
 	}
@@ -45,7 +53,7 @@ func (s *Stage) Validate() error {
 
 // copies returns how many trials show each stimulus.
 func (s *Stage) copies() int {
-	if s.Mismatch == nil && s.Spell == nil {
+	if s.Mismatch == nil && s.Spell == nil && s.Sequence == "" {
 		return 2
 	}
 	return 1
@@ -68,6 +76,15 @@ func (d *Description) stageEpochs(name string) float64 {
 
 func (d *Description) stage(name string) *Stage { return cmp.Or(d.Stage[name], sim.Defaults[Stage]()) }
 
+// resets reports whether each trial of a stage starts from rest.
+func (d *Description) resets(stage string) bool {
+	s := d.stage(stage)
+	if s.Sequence != "" {
+		return d.Sequence[s.Sequence].Reset
+	}
+	return s.Reset
+}
+
 // stage is a Stage with its data.
 type stage struct {
 	*Stage
@@ -76,25 +93,58 @@ type stage struct {
 	split   data.Split
 	batch   int
 	epochs  float64
+	// sequence is nil unless the stage has one.
+	sequence *sequence
 }
 
-func planStages(d *Description, set *data.Set) (stages []stage, err error) {
+func planStages(d *Description, m *materials) (stages []stage, err error) {
 	for _, name := range d.stageNames() {
 		s := stage{Stage: d.stage(name), name: name, epochs: d.stageEpochs(name)}
-		s.classes = distinct(s.Classes)
-		if s.Classes == nil {
-			for class := range set.Classes {
-				s.classes = append(s.classes, class)
-			}
+		if s.Sequence != "" {
+			err = s.planSequence(d, m)
+		} else {
+			err = s.planRows(d, m)
 		}
-		s.split = set.Train.Only(s.classes)
-		if slices.Max(s.classes) >= set.Classes || s.split.Len() == 0 {
-			return nil, sim.Refuse(schema.Key("stage", name, "classes"), "want classes that the training rows have, from 0 to %d", set.Classes-1)
+		if err != nil {
+			return nil, err
 		}
-		s.batch = min(d.Train.Batch, s.split.Len())
 		stages = append(stages, s)
 	}
 	return stages, nil
+}
+
+func (s *stage) planRows(d *Description, m *materials) error {
+	rows, err := m.rows(d, s.Stimuli, forTraining)
+	if err != nil {
+		return err
+	}
+	set := m.data
+	s.classes = distinct(s.Classes)
+	if s.Classes == nil {
+		for class := range set.Classes {
+			s.classes = append(s.classes, class)
+		}
+	}
+	s.split = rows.Only(s.classes)
+	if slices.Max(s.classes) >= set.Classes || s.split.Len() == 0 {
+		return sim.Refuse(schema.Key("stage", s.name, "classes"), "want classes that the training rows have, from 0 to %d", set.Classes-1)
+	}
+	if d.Trial.Negatives == "given" && !s.split.HasNegatives() {
+		return sim.Refuse("trial.negatives", `is "given", but the data has no y_negative`)
+	}
+	s.batch = min(d.Train.Batch, s.split.Len())
+	return nil
+}
+
+func (s *stage) planSequence(d *Description, m *materials) (err error) {
+	s.sequence, err = newSequence(d, m, s.Sequence, forTraining, d.Train.Batch)
+	if err != nil {
+		return err
+	}
+	s.classes = distinct(s.sequence.Shown)
+	s.split = s.sequence.split
+	s.batch = s.sequence.widest
+	return nil
 }
 
 // distinct returns the values in ascending order, each once.
@@ -102,15 +152,31 @@ func distinct[T cmp.Ordered](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
+// size returns the number of stimuli in an epoch.
+func (s *stage) size() int64 {
+	if s.sequence != nil {
+		return s.sequence.trials
+	}
+	return int64(s.split.Len())
+}
+
 // perEpoch returns the number of batches in an epoch. The last may be smaller.
-func (s *stage) perEpoch() int64 { return int64((s.split.Len() + s.batch - 1) / s.batch) }
+func (s *stage) perEpoch() int64 {
+	if s.sequence != nil {
+		return s.sequence.batches
+	}
+	return int64((s.split.Len() + s.batch - 1) / s.batch)
+}
 
 // batches returns the number of batches in the whole stage.
 func (s *stage) batches() int64 { return int64(math.Ceil(s.epochs*float64(s.perEpoch()) - slack)) }
 
 // trials returns the number of stimuli in the stage's first so many batches.
 func (s *stage) trials(batches int64) int64 {
-	epochs := batches / s.perEpoch()
+	whole := batches / s.perEpoch() * s.size()
 	rest := batches % s.perEpoch()
-	return epochs*int64(s.split.Len()) + rest*int64(s.batch)
+	if s.sequence != nil {
+		return whole + s.sequence.trialsBefore(rest)
+	}
+	return whole + rest*int64(s.batch)
 }

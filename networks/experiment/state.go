@@ -3,6 +3,7 @@ package experiment
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/sim"
@@ -45,7 +46,9 @@ func (d *Description) essence() (lines []string) {
 		}
 	}
 	for key, value := range d.Keys() {
-		if !slices.Contains(free, key) {
+		// A file that has moved is known again by its hash.
+		moved := isWithin(key, "stimuli", "sequence") && (strings.HasSuffix(key, ".path") || strings.HasSuffix(key, ".test_path"))
+		if !moved && !slices.Contains(free, key) {
 			lines = append(lines, key+" = "+value)
 		}
 	}

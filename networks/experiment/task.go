@@ -67,6 +67,10 @@ type Evaluation struct {
 	// order of the score's columns.
 	Layers []string `json:"-"`
 	*Score `json:"score"`
+	// Playback has the responses to the sequences of [responses], at a probe or a test.
+	Playback *Playback `json:"-"`
+	// Endpoint is set for a test, and for the probe at which arms are compared.
+	Endpoint bool `json:"-"`
 }
 
 // Unit is what a task counts its progress in.

@@ -27,7 +27,7 @@ type Tester struct {
 
 func newTester(d *Description, network *networks.Description, set *data.Set) (*Tester, error) {
 	batch := max(1, testRows/set.Classes)
-	p, err := newPresenter(d, network, set, batch*set.Classes)
+	p, err := newPresenter(d, network, set, d.trialTiming(), batch*set.Classes)
 	if err != nil {
 		return nil, err
 	}

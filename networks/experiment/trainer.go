@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/etasim/etasim/networks"
-	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/recorders"
 	"github.com/etasim/etasim/sim"
 )
@@ -21,14 +20,15 @@ type Trainer struct {
 
 	order     *order
 	oddball   sim.Key
+	blocks    sim.Key // of sequences
 	negatives negatives
 	truths    []int
 	// The mean surprise of each readout layer, with a true and with a wrong label.
 	positive, negative []*sim.Meter
 }
 
-func newTrainer(d *Description, network *networks.Description, set *data.Set) (*Trainer, error) {
-	stages, err := planStages(d, set)
+func newTrainer(d *Description, network *networks.Description, m *materials) (*Trainer, error) {
+	stages, err := planStages(d, m)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func newTrainer(d *Description, network *networks.Description, set *data.Set) (*
 	for _, s := range stages {
 		maxRows = max(maxRows, s.batch*s.copies())
 	}
-	p, err := newPresenter(d, network, set, maxRows)
+	p, err := newPresenter(d, network, m.data, d.trialTiming(), maxRows)
 	if err != nil {
 		return nil, err
 	}
@@ -53,22 +53,8 @@ func newTrainer(d *Description, network *networks.Description, set *data.Set) (*
 		}
 	}
 	t.declare(t.Component("trial", "training"), d.Data.Shuffle)
-	t.negatives, err = newNegatives(d.Trial.Negatives, t.Component("trial", "negatives"), p, set.Train)
-	return t, under("trial.negatives", err)
-}
-
-// checkSteps refuses a trial that would hand the next one a step half done.
-func (t *Trainer) checkSteps() error {
-	if !t.Continues {
-		return nil
-	}
-	for _, name := range networks.Names(t.Populations) {
-		p := t.Populations[name]
-		if !p.IsInput() && t.Length%p.Period != 0 {
-			return sim.Refuse("trial", "must last a whole number of the steps of %s, %v, when there is no reset", name, t.Time(p.Period))
-		}
-	}
-	return nil
+	t.negatives = newNegatives(d.Trial.Negatives, t.Component("trial", "negatives"), p)
+	return t, nil
 }
 
 func (t *Trainer) declare(c *sim.Component, shuffle bool) {
@@ -79,6 +65,7 @@ func (t *Trainer) declare(c *sim.Component, shuffle bool) {
 	sim.Slice(c, "truths", &t.truths, t.MaxRows, sim.Unsaved)
 	t.order = &order{key: c.Key("order"), shuffle: shuffle}
 	t.oddball = c.Key("oddball")
+	t.blocks = c.Key("blocks")
 	t.choose = t.chooseLabels
 	for _, layer := range t.Readout {
 		part := c.Part(layer.Name)
@@ -105,7 +92,7 @@ func (t *Trainer) Stage() (name string, epochs float64) {
 		return "", 0
 	}
 	s := t.current()
-	return s.name, float64(s.trials(t.stageBatches)) / float64(s.split.Len())
+	return s.name, float64(s.trials(t.stageBatches)) / float64(s.size())
 }
 
 // next returns the stage of the next batch, and its number there.
@@ -134,26 +121,31 @@ func (t *Trainer) Step() error {
 	t.stage, t.stageBatches = t.next()
 	s := t.current()
 	base := int64(t.stage) << stageShift
-	epoch := t.order.of(base+t.stageBatches/s.perEpoch(), s.split.Len())
-	first := int(t.stageBatches%s.perEpoch()) * s.batch
-	stimuli := epoch[first:min(first+s.batch, len(epoch))]
+	epoch := base + t.stageBatches/s.perEpoch()
+	batch := t.stageBatches % s.perEpoch()
 	trial := sim.Trial{
 		Index:    base + t.stageBatches,
-		Stimuli:  len(stimuli),
-		Rows:     s.copies() * len(stimuli),
 		Progress: float64(t.stageBatches) / float64(s.batches()),
 		Stage:    s.name,
 		Frozen:   !s.Plasticity,
 	}
-	reset := s.Reset || t.stageBatches == 0 || trial.Rows != t.Trial().Rows
-	t.begin(trial, reset, s.split, stimuli)
+	if s.sequence != nil {
+		t.beginInSequence(trial, s.sequence, t.blocks.At(epoch), batch)
+	} else {
+		rows := t.order.of(epoch, s.split.Len())[int(batch)*s.batch:]
+		stimuli := rows[:min(s.batch, len(rows))]
+		trial.Stimuli = len(stimuli)
+		trial.Rows = s.copies() * len(stimuli)
+		reset := s.Reset || t.stageBatches == 0 || trial.Rows != t.Trial().Rows
+		t.begin(trial, reset, s.split, stimuli)
+	}
 	if err := t.RunTo(t.Length); err != nil {
 		return fmt.Errorf("training batch %d: %w", t.Batches, err)
 	}
 	t.meterSurprise()
 	t.stageBatches++
 	t.Batches++
-	t.Trials += int64(len(stimuli))
+	t.Trials += int64(len(t.stimuli))
 	return nil
 }
 
@@ -173,6 +165,8 @@ func (t *Trainer) meterSurprise() {
 func (t *Trainer) isNegative(row int) bool {
 	s := t.current()
 	switch {
+	case s.sequence != nil:
+		return s.sequence.trial(row).Mismatch() > 0
 	case s.Spell != nil:
 		spell := t.stageBatches / *s.Spell
 		return spell%2 == 1

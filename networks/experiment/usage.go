@@ -164,7 +164,7 @@ func (l *labelled) idle(key string) *idleness {
 	}
 	u.trains = trains
 	for name, recorder := range d.Record {
-		if trains || recorder.During == "test" {
+		if trains || recorder.During != "train" {
 			u.recorders = append(u.recorders, recorder)
 		} else if isWithin(key, schema.Key("record", name)) {
 			return standsReady(`nothing is trained here; to record the test, set during = "test"`)
@@ -174,6 +174,9 @@ func (l *labelled) idle(key string) *idleness {
 		if !slices.Contains(d.stageNames(), name) && isWithin(key, schema.Key("stage", name)) {
 			return standsReady("train.stages does not list " + name)
 		}
+	}
+	if isWithin(key, "sequence", "stimuli") && !isWithin(key, l.shownTables()...) {
+		return standsReady("neither a stage that runs here nor responses.sequences uses its table")
 	}
 	inArm := l.trunk != nil
 	takesEpochs := func(s stage) bool { return s.Epochs == nil }
@@ -190,6 +193,24 @@ func (l *labelled) idle(key string) *idleness {
 		return standsReady("nothing is validated here")
 	}
 	return u.idle(key)
+}
+
+// shownTables returns the keys of the sequences and stimuli that the task shows.
+func (l *labelled) shownTables() []string {
+	d := l.x.Description
+	keys := []string{}
+	for _, s := range l.trainer.stages[l.firstStage:] {
+		if s.batches() > 0 {
+			keys = append(keys, schema.References(s.Stage)...)
+		}
+	}
+	keys = append(keys, schema.References(d.Responses)...)
+	for name, sequence := range d.Sequence {
+		if slices.Contains(keys, schema.Key("sequence", name)) {
+			keys = append(keys, schema.References(sequence)...)
+		}
+	}
+	return keys
 }
 
 // idle passes a key that acts in the trunk or in any arm.

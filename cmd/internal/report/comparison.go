@@ -37,7 +37,7 @@ func Comparison(found *cortex.Results, model *rundir.Folder) (*Page, error) {
 		}
 	}
 	notes := append(slices.Clone(found.Notes), "Intervals are 95%, over units for areas and over stimuli for layers. Onset, offset and layers are timed at half of their change.")
-	return &Page{Title: "Cortex and model", Sections: []Section{{Text: notes, Tables: []Table{areas, orders}, Figures: []figure.Figure{responses(found)}}}}, nil
+	return &Page{Title: "Cortex and model", Sections: []Section{{Text: notes, Tables: []Table{areas, orders}, Figures: []figure.Figure{areaResponses(found)}}}}, nil
 }
 
 func earliestFirst(names []string, times []float64) string {
@@ -64,7 +64,7 @@ func addLayers(orders *Table, r *run) error {
 	return nil
 }
 
-func responses(found *cortex.Results) figure.Figure {
+func areaResponses(found *cortex.Results) figure.Figure {
 	f := figure.Figure{Name: "responses", Title: "The mean response of each area", Graded: true, Wide: true, Caption: "Spikes per unit, in bins of 5 ms. " +
 		"Below, each area is given the mean baseline and the mean peak of all (appendix E.2)."}
 	if len(found.Responses) == 0 {

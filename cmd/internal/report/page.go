@@ -77,7 +77,7 @@ func cutNotice(f *figure.Figure) string {
 
 func verdictClass(cell string) string {
 	word, _, _ := strings.Cut(cell, " ")
-	if slices.Contains([]string{"holds", "fails", "yes", "no", "inconclusive", "bottom-up", "top-down", "neither"}, word) {
+	if slices.Contains([]string{"holds", "fails", "yes", "no", "inconclusive", "bottom-up", "top-down", "neither", "higher", "lower", "equal"}, word) {
 		return word
 	}
 	return ""

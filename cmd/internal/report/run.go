@@ -27,7 +27,9 @@ func Write(ctx context.Context, folder *rundir.Folder, summary *rundir.Summary, 
 	// The main figure comes first: that of the arms, of the layers, or of the recordings.
 	analysed := r.Status == rundir.Done || r.Results != nil
 	if analysed {
+		page.Sections = append(page.Sections, r.responses())
 		page.Sections = append(page.Sections, r.mainSections()...)
+		page.Sections = append(page.Sections, r.power())
 	}
 	page.Sections = append(page.Sections, r.recordings(), r.firing(), r.overview())
 	if analysed {

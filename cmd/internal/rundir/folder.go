@@ -23,6 +23,7 @@ const (
 	PreviousFile   = "checkpoint.previous"
 	ReportFile     = "report.html"
 	FiguresDir     = "figures"
+	ArmsDir        = "arms"
 )
 
 var (

@@ -41,6 +41,8 @@ type Summary struct {
 	*Training
 	*Timed
 	*verdict.Results
+	// Contrasts are those of the responses to sequences.
+	Contrasts     []*verdict.Finding    `json:"contrasts,omitempty"`
 	WeightsSHA256 string                `json:"weights_sha256,omitempty"`
 	Populations   map[string]Population `json:"populations,omitempty"`
 	Warnings      []string              `json:"warnings,omitempty"`

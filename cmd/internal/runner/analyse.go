@@ -23,13 +23,16 @@ var derivedTables = []string{
 	"probes", "endpoints", "analysis_tracked", "analysis_courses",
 	"analysis_dynamics", "analysis_cascades", "analysis_orders", "analysis_similarity",
 	"analysis_trajectories", "analysis_windows", "analysis_linear_probe", "analysis_claims",
+	"analysis_responses", "analysis_contrasts", "analysis_neurons", "analysis_neuron_contrasts",
+	"analysis_error_neurons", "analysis_power",
 }
 
 // findings is what the analysis adds to the summary.
 type findings struct {
-	verdicts *verdict.Results
-	digest   *analysis.Digest
-	took     time.Duration
+	verdicts  *verdict.Results
+	contrasts []*verdict.Finding
+	digest    *analysis.Digest
+	took      time.Duration
 }
 
 // measure keeps the measures of a protocol's baseline or probe. A stop waits
@@ -78,6 +81,9 @@ func (r *Run) analyse(ctx context.Context) error {
 		return err
 	}
 	comparison := r.experiment.Report().Comparison
+	if err := r.judgeResponses(comparison); err != nil {
+		return err
+	}
 	if comparison != nil {
 		return r.compareArms(comparison)
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/etasim/etasim/cmd/internal/metrics"
+	"github.com/etasim/etasim/cmd/internal/responses"
 	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim/tensor"
@@ -169,6 +170,12 @@ func (p *part) evaluated(e *experiment.Evaluation) error {
 			return p.fail(err)
 		}
 	}
+	if err := p.measureResponses(e); err != nil {
+		return p.fail(err)
+	}
+	if err := p.keepWeights(e); err != nil {
+		return err
+	}
 	switch {
 	case e.Phase == experiment.Testing && p.run.hasArms():
 		return nil // a baseline, which is among the probes
@@ -226,6 +233,8 @@ func (p *part) fail(cause error) error {
 	p.Warnings = nil
 	// An earlier probe must not pass for the endpoint.
 	p.Probes = nil
+	p.Responses = responses.Tables{}
+	p.Spreads = nil
 	p.Tracked = nil
 	p.Courses = nil
 	p.run.Note(p.describeFailure())

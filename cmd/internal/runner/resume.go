@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/etasim/etasim/cmd/internal/responses"
 	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim/tensor"
@@ -124,10 +125,11 @@ func (r *Run) restoreWhole() error {
 	// The test is still to come, so whatever an earlier one gave is outdated.
 	p.Finished = false
 	p.Warnings = nil
+	p.Responses = responses.Tables{}
 	delete(p.Accuracy, experiment.Testing)
 	delete(p.Seconds, experiment.Testing)
 	for name, recorder := range p.x.Description.Record {
-		if recorder.During == "test" {
+		if recorder.During != "train" {
 			delete(p.Rows, name)
 		}
 	}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"github.com/etasim/etasim/cmd/internal/analysis"
+	"github.com/etasim/etasim/cmd/internal/responses"
 	"github.com/etasim/etasim/cmd/internal/verdict"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim"
@@ -48,4 +49,7 @@ type taskState struct {
 	Tracked []analysis.Tracked `json:"tracked"`
 	Courses []analysis.Course  `json:"courses"`
 	Claims  []analysis.Claim   `json:"claims"`
+
+	Responses responses.Tables `json:"responses"`
+	Spreads   []verdict.Spread `json:"spreads"`
 }

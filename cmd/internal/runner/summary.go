@@ -33,6 +33,7 @@ func (r *Run) summary(status string) *rundir.Summary {
 	}
 	if status == rundir.Done || status == rundir.Failed {
 		s.Results = r.findings.verdicts
+		s.Contrasts = r.findings.contrasts
 	}
 	if !r.hasArms() {
 		addSpikes(s, r.experiment.Network)

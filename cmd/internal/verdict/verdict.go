@@ -226,7 +226,7 @@ type comparison struct {
 }
 
 func (c comparison) logRatios(norm func(Probe) float64) []float64 {
-	return c.arm.less(c.reference, func(p Probe) float64 { return math.Log(max(norm(p), silence)) })
+	return c.arm.less(c.reference, func(p Probe) float64 { return LogNorm(norm(p)) })
 }
 
 func (c comparison) identical() bool {
