@@ -30,8 +30,8 @@ const neuronBytes, denseBytes, sparseBytes, learningBytes = 16, 4, 2, 24
 func workOf(x *experiment.Experiment) work {
 	w, eventBytes := work{x.Network.Pool.Multiplied, x.Network.Bytes()}, sparseBytes
 	meters := x.Network.Meters()
-	if x.Trainer != nil {
-		eventBytes, meters = denseBytes, slices.Concat(meters, x.Tester.Meters())
+	if tester, labelled := x.Observer(); labelled {
+		eventBytes, meters = denseBytes, slices.Concat(meters, tester.Meters())
 	}
 	for _, m := range meters {
 		switch m.Name {

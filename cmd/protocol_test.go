@@ -44,8 +44,8 @@ func TestALocalDisruptionLeavesTheOtherLayersFirstUpdateAlone(t *testing.T) {
 		intact := testkit.Start(t, 1, "mnist", settings...)
 		local := testkit.Start(t, 1, "mnist", append(settings, `disruption.local={kind="invert", modulator="eta", layers="layer1"}`)...)
 		want, got := testkit.Record(intact), testkit.Record(local)
-		testkit.Must(t, intact.Trainer.Step())
-		testkit.Must(t, local.Trainer.Step())
+		testkit.Train(t, intact)
+		testkit.Train(t, local)
 		within(t, "η", got.Column("eta", "value"), want.Column("eta", "value"), 0)
 		for _, p := range intact.Network.Projections {
 			if same := slices.Equal(p.Synapses.Weights(), local.Network.Projection(p.Name).Synapses.Weights()); same == (p.Target.Name == "layer1") {
@@ -76,8 +76,8 @@ record.w = { kind = "weights", projection = "layer1.forward", pre = [0], post = 
 			oddballs++
 		}
 	}
-	if w := tables.Column("w", "weight"); x.Trainer.Trials != 2500 || oddballs < 70 || oddballs > 130 || w[9] != w[29] || w[29] == w[30] || x.Network.Now() != 20*28 {
-		t.Errorf("%d trials, %d oddballs, tick %d, weights %v", x.Trainer.Trials, oddballs, x.Network.Now(), w)
+	if w := tables.Column("w", "weight"); x.Status().Trials != 2500 || oddballs < 70 || oddballs > 130 || w[9] != w[29] || w[29] == w[30] || x.Network.Now() != 20*28 {
+		t.Errorf("%d trials, %d oddballs, tick %d, weights %v", x.Status().Trials, oddballs, x.Network.Now(), w)
 	}
 }
 

@@ -69,7 +69,7 @@ func TestLiftingADisruptionRestoresTheSameBits(t *testing.T) {
 func TestAPartialLesionScalesTheGradient(t *testing.T) {
 	step := func(settings ...string) float64 {
 		x := testkit.Start(t, 1, "mnist", iff(t, append(settings, "network.scale.lateral=0", `plasticity.iff.optimizer={kind="sgd", rate=1}`)...)...)
-		testkit.Must(t, x.Trainer.Step())
+		testkit.Train(t, x)
 		return float64(slices.Max(x.Network.Projection("layer1.lateral").Export()))
 	}
 	// Two lesions multiply.

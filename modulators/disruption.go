@@ -23,7 +23,7 @@ type Disruption struct {
 	// The chance that it applies.
 	Share float64 `toml:"share" range:"[0,1]"`
 	// Whether that chance is drawn once for each trial, or anew for each of its broadcasts.
-	Per string `toml:"per" choices:"trial broadcast"`
+	Per string `toml:"per" choices:"trial broadcast" needs:"share!=1"`
 }
 
 // SetDefaults sets what a table may leave out.

@@ -20,7 +20,7 @@ func flat(rows [][]float32) (values []float64) {
 }
 
 func TestStartingWeightsAreTheAuthors(t *testing.T) {
-	n := testkit.Start(t, 2, "paper", append(testkit.Blobs(t, 40, 96, 40), "network.layers=[100, 175]")...).Trainer
+	n := testkit.Start(t, 2, "paper", append(testkit.Blobs(t, 40, 96, 40), "network.layers=[100, 175]")...).Network
 	for name, bound := range map[string]float64{"layer1.forward": math.Sqrt(6.0 / 96), "layer1.backward": 0.05 * 2} {
 		w := flat(n.Weights(name))
 		if low, high := slices.Min(w)/bound, slices.Max(w)/bound; low < -1 || low > -0.99 || high > 1 || high < 0.99 {

@@ -57,7 +57,7 @@ func TestAnotherKindOfOptimiserStartsAfresh(t *testing.T) {
 	}
 	const moments = "projection layer1.forward/optimizer/mean square"
 	trunk := start(`kind="rmsprop"`)
-	testkit.Must(t, trunk.Trainer.Step())
+	testkit.Train(t, trunk)
 	for optimizer, inherits := range map[string]bool{`kind="rmsprop", rate=0.1`: true, `kind="adam"`: false} {
 		arm := start(optimizer)
 		testkit.Must(t, arm.Fork(trunk.Save()))

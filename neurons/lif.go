@@ -55,13 +55,13 @@ type LIF struct {
 	// exponential one makes I jump, by a weight in pA.
 	Synapse string `toml:"synapse" choices:"delta exponential"`
 	// τ_syn of exponential synapses with a positive weight, or the receptor "excitatory".
-	TauExcitatory units.Time `toml:"tau_excitatory" range:"(0,)"`
+	TauExcitatory units.Time `toml:"tau_excitatory" range:"(0,)" needs:"synapse=exponential"`
 	// τ_syn of exponential synapses with a negative weight, or the receptor "inhibitory".
-	TauInhibitory units.Time `toml:"tau_inhibitory" range:"(0,)"`
+	TauInhibitory units.Time `toml:"tau_inhibitory" range:"(0,)" needs:"synapse=exponential"`
 	// How far each spike raises the threshold.
 	Adaptation units.Voltage `toml:"adaptation" range:"[0,)"`
 	// The time constant with which the threshold returns.
-	TauAdaptation units.Time `toml:"tau_adaptation" range:"(0,)"`
+	TauAdaptation units.Time `toml:"tau_adaptation" range:"(0,)" needs:"adaptation!=0mV"`
 	// The firing rate that stands for a drive, and an activity, of 1.
 	UnitRate units.Frequency `toml:"unit_rate" range:"(0,)"`
 	Filter

@@ -7,7 +7,7 @@ type Transfer struct {
 	// φ.
 	Function string `toml:"transfer" choices:"leaky-relu relu sigmoid linear"`
 	// The slope of the leaky ReLU below zero.
-	Leak float64 `toml:"leak" range:"[0,1]"`
+	Leak float64 `toml:"leak" range:"[0,1]" needs:"transfer=leaky-relu"`
 }
 
 // below returns the slope below zero of a function that is linear on each side.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/etasim/etasim/internal/testkit"
 	"github.com/etasim/etasim/networks"
+	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim"
 )
 
@@ -29,11 +30,11 @@ func TestTheRuleDescendsTheLossOfOneStep(t *testing.T) {
 			"network.layers=[4, 6, 5]", "neuron.rate.transfer="+name, "trial.presentation=3ms", "trial.processing=4ms",
 			`trial.readout=["0ms", "1ms"]`, "modulator.eta.onset=3ms", `plasticity.iff.optimizer={kind="sgd", rate=1}`,
 			fmt.Sprint("plasticity.iff.theta=", theta), fmt.Sprint("plasticity.iff.gain=", gain))...)
-		n, before := x.Trainer.Network, map[string][][]float32{}
+		n, before := x.Network, map[string][][]float32{}
 		for _, p := range n.Projections {
 			before[p.Name] = n.Weights(p.Name)
 		}
-		testkit.Must(t, x.Trainer.Step())
+		testkit.Train(t, x)
 
 		loss := func(changed *sim.Projection, pre, post int, change float64) (loss float64) {
 			layer, rows := changed.Target, n.Trial().Rows
@@ -84,12 +85,12 @@ func TestRateFactorsAndCooldownScaleTheStep(t *testing.T) {
 		// Skip ahead, at a rate of zero, until a quarter is left.
 		idle := testkit.Start(t, 1, "mnist", append(slices.Clip(common), "plasticity.iff.optimizer.rate=0")...)
 		for range 3 {
-			testkit.Must(t, idle.Trainer.Step())
+			testkit.Train(t, idle)
 		}
 		testkit.Must(t, x.Fork(idle.Save()))
-		before := x.Trainer.Weights("layer1.forward")[0][0]
-		testkit.Must(t, x.Trainer.Step())
-		return float64(x.Trainer.Weights("layer1.forward")[0][0] - before)
+		before := x.Network.Weights("layer1.forward")[0][0]
+		testkit.Train(t, x)
+		return float64(x.Network.Weights("layer1.forward")[0][0] - before)
 	}
 	full := change("plasticity.iff.cooldown=0")
 	for want, settings := range map[float64][]string{
@@ -107,8 +108,8 @@ func TestDecayTakesItsShareOfEachWeight(t *testing.T) {
 	x := testkit.Start(t, 1, "mnist", append(testkit.Blobs(t, 40, 5, 3), "network.layers=[7]", "data.validation=0", "train.batch=10",
 		"train.epochs=1", "plasticity.iff.optimizer.rate=0", "plasticity.iff.decay=0.2")...)
 	before := slices.Concat(x.Network.Weights("layer1.forward")...)
-	for !x.Trainer.Done() {
-		testkit.Must(t, x.Trainer.Step())
+	for x.Phase() == experiment.Training {
+		testkit.Train(t, x)
 	}
 	const left = 0.8 * 0.8 * 0.8 * 0.9 // the cooldown halves the last of four steps
 	for i, after := range slices.Concat(x.Network.Weights("layer1.forward")...) {

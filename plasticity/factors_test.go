@@ -32,7 +32,7 @@ func agree(t *testing.T, what string, got, want []float64) {
 // descended trains one batch at a rate of 1, and returns a projection's weights before, and its gradient.
 func descended(t *testing.T, x *experiment.Experiment, name string) (before, gradient []float64) {
 	before = flat(x, x.Network.Projection(name))
-	testkit.Must(t, x.Trainer.Step())
+	testkit.Train(t, x)
 	return before, floats.SubTo(make([]float64, len(before)), before, flat(x, x.Network.Projection(name)))
 }
 
@@ -66,7 +66,7 @@ func TestThePCNDescendsItsLossInBothPhases(t *testing.T) {
 
 		// One more tick turns the errors of those values into their drive.
 		longer := testkit.Start(t, 1, "pcn", append(settings, "trial.processing=21ms", "stage.training.plasticity=false")...)
-		testkit.Must(t, longer.Trainer.Step())
+		testkit.Train(t, longer)
 		agree(t, transfer+": inference", wide(&longer.Network.Populations["value1"].Drive, rows).RawMatrix().Data, fd.Gradient(nil, func(v []float64) float64 {
 			value := mat.NewDense(rows, 4, v)
 			return -(squaredError(image, value, bottom, transfer) + squaredError(value, value2, weights, transfer)) / 2
@@ -123,10 +123,10 @@ func TestEveryThirdFactorRunsOnBothNetworks(t *testing.T) {
 			x := testkit.Start(t, 1, c[0], append(testkit.Blobs(t, 600, 12, 3), "network.layers=[16, 16]", "train.batch=20", "train.epochs=4", table+"="+rule,
 				table+".modulator=eta", table+`.optimizer={kind="adam", rate=2e-3}`)...)
 			var losses []float64
-			for !x.Trainer.Done() {
+			for x.Phase() == experiment.Training {
 				meter := x.Network.Meters()[slices.IndexFunc(x.Network.Meters(), func(m *sim.Meter) bool { return m.Name == "loss" })]
 				before := meter.Reading
-				testkit.Must(t, x.Trainer.Step())
+				testkit.Train(t, x)
 				recent := meter.Since(before)
 				losses = append(losses, recent.Mean())
 			}

@@ -34,7 +34,7 @@ type LPL struct {
 	// The weight of the term that lowers activity, as the contrastive rule does at a true label.
 	Suppression float64 `toml:"suppression" range:"[0,)"`
 	// θ, the mean square at which that term has half its strength.
-	Theta float64 `toml:"theta" range:"[0,)"`
+	Theta float64 `toml:"theta" range:"[0,)" needs:"suppression!=0"`
 	Gated
 }
 

@@ -88,7 +88,7 @@ func TestTheFactoredTraceEqualsOnePerSynapseAndTrial(t *testing.T) {
 			before = append(before, flat(x, p))
 		}
 		for batch := 0; batch == 0 || batch < 3 && !reset; batch++ {
-			testkit.Must(t, x.Trainer.Step())
+			testkit.Train(t, x)
 		}
 		for i, p := range x.Network.Projections {
 			floats.AddScaled(before[i], -0.1, want[i])
@@ -107,7 +107,7 @@ func TestAnUpdateFallsExponentiallyWithTheDelay(t *testing.T) {
 		x := testkit.Start(t, 1, "paper", append(settings, fmt.Sprintf("modulator.eta.delay=%gms", delay))...)
 		p := x.Network.Projection("layer1.forward")
 		before := flat(x, p)
-		testkit.Must(t, x.Trainer.Step())
+		testkit.Train(t, x)
 		return floats.Distance(flat(x, p), before, 2)
 	}
 	for _, delay := range []float64{1, 6, 14} {

@@ -13,6 +13,7 @@ import "github.com/etasim/etasim/internal/kinds"
 //	choices:"relu linear"  the valid words
 //	names:"modulator"      the value names a table of that family
 //	keys:"population"      each key of a map does
+//	needs:"mode=fast"      the key acts only if another of its table has that value, or with != has not
 //	is:"required"          the key must be given, and not be empty
 //	is:"may-be-empty"      but this one may be
 //	is:"repeatable"        a list of names may have one twice

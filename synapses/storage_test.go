@@ -38,8 +38,8 @@ func TestEveryStorageLearnsAsAMatrixWithGapsWould(t *testing.T) {
 				matrix[37*pair[0]+pair[1]] = float32(weight)
 			}
 			testkit.Must(t, dense.Network.Projection(name).Import(matrix))
-			testkit.Must(t, thin.Trainer.Step())
-			testkit.Must(t, dense.Trainer.Step())
+			testkit.Train(t, thin)
+			testkit.Train(t, dense)
 
 			want := weightsByPair(dense, name)
 			moved := 0.0

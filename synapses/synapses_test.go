@@ -106,7 +106,7 @@ func TestSpikesDeliverTheProductWithTheirFilteredTrain(t *testing.T) {
 		x := testkit.Start(t, 2, "mnist", append(testkit.Blobs(t, 6, 20, 3), "network.layers=[40, 21]", "network.scale.forward=2", "network.neuron="+neurons)...)
 		p := x.Network.Projection("layer2.forward")
 		weights := x.Network.Weights(p.Name)
-		testkit.Must(t, x.Trainer.Step())
+		testkit.Train(t, x)
 		activity := &p.Source.Frame(p.Delivered).Activity
 		for row := range activity.Rows {
 			for post, got := range p.Drive.Row(row) {

@@ -73,6 +73,18 @@ func Start(t testing.TB, workers int, source string, settings ...string) *experi
 	return x
 }
 
+// Train runs one batch of training, after any evaluation that is due before it.
+func Train(t testing.TB, x *experiment.Experiment) {
+	t.Helper()
+	for before := x.Status().Trials; x.Status().Trials == before; {
+		if x.Phase() == experiment.Finished {
+			t.Fatal("training is over")
+		}
+		_, err := x.Step()
+		Must(t, err)
+	}
+}
+
 // Tables holds recordings by name, each a list of rows by column name.
 type Tables map[string][]map[string]float64
 

@@ -19,7 +19,7 @@ type Analysis struct {
 	Classes []int `toml:"classes" range:"[0,)"`
 	// Also fit a linear probe to each layer just before the label appears, and
 	// to the same layer untrained.
-	Probe bool `toml:"probe"`
+	LinearProbe bool `toml:"probe"`
 	// With arms: measure each layer's time course, and the order of the cascades, at every probe.
 	Track bool `toml:"track"`
 }

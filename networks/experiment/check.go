@@ -53,7 +53,7 @@ func (d *Description) Validate() error {
 	} else {
 		d.validateLabelled(&problems)
 	}
-	if d.Analysis.Probe && (d.Trial == nil || d.Trial.Presentation == 0 || d.Protocol != nil) {
+	if d.Analysis.LinearProbe && (d.Trial == nil || d.Trial.Presentation == 0 || d.Protocol != nil) {
 		problems.Add("analysis.probe", "needs trials with a presentation, and no arms")
 	}
 	if d.Analysis.Track && d.Protocol == nil {

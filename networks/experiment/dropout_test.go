@@ -15,8 +15,8 @@ func TestDropoutSilencesAShareInBothTrialsOfAStimulus(t *testing.T) {
 	var earlier [batch][width]bool
 	silent, twice := 0.0, 0.0
 	for range 2 {
-		testkit.Must(t, x.Trainer.Step())
-		activity := &x.Trainer.Readout[0].Latest().Activity
+		testkit.Train(t, x)
+		activity := &x.Network.Readout[0].Latest().Activity
 		for row := range batch {
 			for i, value := range activity.Row(row) {
 				if (value == 0) != (activity.At(batch+row, i) == 0) {
@@ -35,7 +35,8 @@ func TestDropoutSilencesAShareInBothTrialsOfAStimulus(t *testing.T) {
 		t.Errorf("%g were silent, and %g in both batches; want %g and its square", silent, twice, share)
 	}
 	_, weights := finish(t, x)
-	for _, value := range x.Tester.Readout[0].Latest().Activity.Values() {
+	observer, _ := x.Observer()
+	for _, value := range observer.Readout[0].Latest().Activity.Values() {
 		if value == 0 {
 			t.Fatal("a neuron was silent in the test")
 		}

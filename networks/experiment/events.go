@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"sort"
@@ -14,21 +13,21 @@ import (
 
 // newEventInput returns an image input that fires the data's spike events.
 func (p *presenter) newEventInput(e *sim.Engine, events *data.Events, set *data.Set) (*sim.Population, error) {
-	if err := checkLastSpike(set, e.Timing); err != nil {
-		return nil, under("data", err)
+	if err := checkLastSpike("data", set, e.Timing); err != nil {
+		return nil, err
 	}
 	return e.NewPopulation(networks.Image, set.Features, events.Spikes(p.fireEvents))
 }
 
 // checkLastSpike refuses events that a trial would leave out.
-func checkLastSpike(set *data.Set, timing sim.Timing) error {
+func checkLastSpike(table string, set *data.Set, timing sim.Timing) error {
 	last := set.LastSpike()
 	if tickOf(last, timing.Dt) < timing.Offset {
 		return nil
 	}
-	return fmt.Errorf("has a spike at %v, but presentation and processing take only %v; "+
-		"lengthen them, check the unit of the times, or leave late spikes out with the key window",
-		units.Time(last.Time), timing.Time(timing.Offset))
+	return sim.Refuse(table, "has a spike at %v, but presentation and processing take only %v; "+
+		"lengthen them, check the unit of the times, or leave late spikes out with %s.window",
+		units.Time(last.Time), timing.Time(timing.Offset), table)
 }
 
 // tickOf returns the tick that fires an event. As any spike, it then has the time

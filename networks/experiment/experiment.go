@@ -25,11 +25,6 @@ type Experiment struct {
 	// Recordings need a Sink each before the first step.
 	Recordings []*recorders.Recording
 
-	Data       *data.Set
-	Trainer    *Trainer
-	Tester     *Tester
-	Conditions []*Condition
-
 	expanded networks.Description
 	// isNew is set unless the experiment has begun before, or is part of another.
 	isNew    bool

@@ -21,9 +21,9 @@ type labelled struct {
 	course
 	x       *Experiment
 	data    *data.Set
-	trainer *Trainer
+	trainer *trainer
 	// The tester has a network of its own, so that testing cannot disturb training.
-	tester *Tester
+	tester *tester
 	// So has the player of sequences. It is nil if there are no [responses].
 	player *player
 
@@ -82,7 +82,6 @@ func buildLabelled(x *Experiment, set *data.Set, c course) (*labelled, error) {
 		return name
 	}
 	x.Network = l.trainer.Network
-	x.Data, x.Trainer, x.Tester = set, l.trainer, l.tester
 	if err := d.Analysis.check(l.tester.presenter, set.Classes); err != nil {
 		return nil, err
 	}

@@ -74,8 +74,8 @@ func (m *materials) set(d *Description, name string) (*data.Set, error) {
 		if err != nil {
 			return nil, under(schema.Key("stimuli", name), err)
 		}
-		if err := checkLastSpike(set, d.trialTiming()); err != nil {
-			return nil, under(schema.Key("stimuli", name), err)
+		if err := checkLastSpike(schema.Key("stimuli", name), set, d.trialTiming()); err != nil {
+			return nil, err
 		}
 		m.stimuli[name] = set
 	}

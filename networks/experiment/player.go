@@ -148,7 +148,7 @@ func (p *player) describe() string {
 }
 
 // play shows every sequence to a copy of the trainer's network.
-func (p *player) play(trained *Trainer) (*Playback, error) {
+func (p *player) play(trained *trainer) (*Playback, error) {
 	p.CopyWeights(trained.Network)
 	stage, _ := trained.Stage()
 	playback := p.newPlayback()

@@ -72,7 +72,6 @@ func newProtocol(x *Experiment) (*protocol, error) {
 			p.conditions = append(p.conditions, condition)
 		}
 	}
-	x.Conditions = p.conditions
 	return p, problems.Err()
 }
 

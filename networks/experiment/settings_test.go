@@ -64,11 +64,14 @@ func TestAnArmRefusesWhatCannotChangeIt(t *testing.T) {
 func TestASweepRefusesWhatCannotChangeIt(t *testing.T) {
 	data := testkit.Blobs(t, 40, 4, 3)
 	for sweep, want := range map[string]string{
-		`grid={"neuron.lif.tau"=["5ms", "9ms"]}`:                                      "neuron.lif.tau: has no effect",
-		`uniform={"neuron.lif.tau"=["5ms", "9ms"]}`:                                   "neuron.lif.tau: has no effect",
-		`grid={"neuron.lif.tau"=["5ms", "9ms"], "network.neuron"=["rate", "lif"]}`:    "",
-		`grid={"network.rate_factor.label"=[45, 9], "network.plasticity"=[""]}`:       "network.rate_factor.label: has no effect",
-		`grid={"network.rate_factor.label"=[45, 9], "plasticity.iff.theta"=[1.8, 2]}`: "",
+		`grid={"neuron.lif.tau"=["5ms", "9ms"]}`:                                            "neuron.lif.tau: has no effect",
+		`uniform={"neuron.lif.tau"=["5ms", "9ms"]}`:                                         "neuron.lif.tau: has no effect",
+		`grid={"neuron.lif.tau"=["5ms", "9ms"], "network.neuron"=["rate", "lif"]}`:          "",
+		`grid={"neuron.rate.leak"=[0, 0.1], "neuron.rate.transfer"=["relu"]}`:               `neuron.rate.leak: has no effect: transfer is "relu"`,
+		`grid={"neuron.rate.leak"=[0, 0.1], "neuron.rate.transfer"=["relu", "leaky-relu"]}`: "",
+		`grid={"neuron.lif.tau_adaptation"=["5ms", "9ms"], "network.neuron"=["lif"]}`:       `adaptation is "0mV"`,
+		`grid={"network.rate_factor.label"=[45, 9], "network.plasticity"=[""]}`:             "network.rate_factor.label: has no effect",
+		`grid={"network.rate_factor.label"=[45, 9], "plasticity.iff.theta"=[1.8, 2]}`:       "",
 	} {
 		d, err := experiment.Load("mnist", append(data, "sweep."+sweep)...)
 		testkit.Must(t, err)

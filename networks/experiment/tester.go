@@ -14,9 +14,9 @@ import (
 // testRows is the number of trials that a tester aims to run side by side.
 const testRows = 240
 
-// Tester shows a network without plasticity each stimulus with every label,
+// tester shows a network without plasticity each stimulus with every label,
 // and chooses the label that surprises it least.
-type Tester struct {
+type tester struct {
 	*presenter
 	classes int
 	batch   int      // stimuli
@@ -25,7 +25,7 @@ type Tester struct {
 	stage func() string
 }
 
-func newTester(d *Description, network *networks.Description, set *data.Set) (*Tester, error) {
+func newTester(d *Description, network *networks.Description, set *data.Set) (*tester, error) {
 	batch := max(1, testRows/set.Classes)
 	p, err := newPresenter(d, network, set, d.trialTiming(), batch*set.Classes)
 	if err != nil {
@@ -37,11 +37,11 @@ func newTester(d *Description, network *networks.Description, set *data.Set) (*T
 			labels[row] = row / len(p.stimuli)
 		}
 	}
-	return &Tester{presenter: p, classes: set.Classes, batch: batch, end: p.readout.end}, nil
+	return &tester{presenter: p, classes: set.Classes, batch: batch, end: p.readout.end}, nil
 }
 
 // recordedTrials describes the tester's trials to a recorder, which records while on.
-func (t *Tester) recordedTrials(on func() bool) recorders.Trials {
+func (t *tester) recordedTrials(on func() bool) recorders.Trials {
 	return recorders.Trials{
 		Columns: []recorders.Column{{Name: "stimulus"}, {Name: "true_label"}, {Name: "label"}},
 		Fill: func(values []float64, row int) {
@@ -59,7 +59,7 @@ func (t *Tester) recordedTrials(on func() bool) recorders.Trials {
 }
 
 // NewScore returns an empty score for a split of the data.
-func (t *Tester) NewScore(split data.Split) *Score {
+func (t *tester) NewScore(split data.Split) *Score {
 	return &Score{
 		Surprise:   tensor.NewMatrix(split.Len(), t.classes),
 		Expected:   tensor.NewMatrix(split.Len(), len(t.Readout)),
@@ -70,14 +70,14 @@ func (t *Tester) NewScore(split data.Split) *Score {
 }
 
 // beginTest starts so many trials from rest.
-func (t *Tester) beginTest(split data.Split, stimuli []int, trials int) {
+func (t *tester) beginTest(split data.Split, stimuli []int, trials int) {
 	// Negative indices keep these random numbers apart from training's.
 	trial := sim.Trial{Index: -1 - int64(stimuli[0]), Stimuli: len(stimuli), Rows: trials, Stage: t.stage(), Testing: true}
 	t.begin(trial, true, split, stimuli)
 }
 
 // Step adds the split's next batch to an unfinished score.
-func (t *Tester) Step(split data.Split, score *Score) error {
+func (t *tester) Step(split data.Split, score *Score) error {
 	first := len(score.Chosen)
 	stimuli := t.stimuli[:0]
 	for row := first; row < min(split.Len(), first+t.batch); row++ {
@@ -106,7 +106,7 @@ func (t *Tester) Step(split data.Split, score *Score) error {
 }
 
 // Watch implements [Observer.Watch].
-func (t *Tester) Watch(split data.Split, stimuli, labels []int, samples sim.Schedule, visit func(sample int)) error {
+func (t *tester) Watch(split data.Split, stimuli, labels []int, samples sim.Schedule, visit func(sample int)) error {
 	everyLabel := t.choose
 	defer func() { t.choose = everyLabel }()
 	t.choose = func(chosen []int) { copy(chosen, labels) }

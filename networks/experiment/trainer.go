@@ -8,8 +8,8 @@ import (
 	"github.com/etasim/etasim/sim"
 )
 
-// Trainer takes a plastic network through the stages of training.
-type Trainer struct {
+// trainer takes a plastic network through the stages of training.
+type trainer struct {
 	*presenter
 	// Batches counts those that are done, and Trials the stimuli in them.
 	Batches, Trials int64
@@ -27,7 +27,7 @@ type Trainer struct {
 	positive, negative []*sim.Meter
 }
 
-func newTrainer(d *Description, network *networks.Description, m *materials) (*Trainer, error) {
+func newTrainer(d *Description, network *networks.Description, m *materials) (*trainer, error) {
 	stages, err := planStages(d, m)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func newTrainer(d *Description, network *networks.Description, m *materials) (*T
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{presenter: p, stages: stages}
+	t := &trainer{presenter: p, stages: stages}
 	if err := t.checkSteps(); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func newTrainer(d *Description, network *networks.Description, m *materials) (*T
 	return t, nil
 }
 
-func (t *Trainer) declare(c *sim.Component, shuffle bool) {
+func (t *trainer) declare(c *sim.Component, shuffle bool) {
 	sim.Value(c, "batches", &t.Batches, sim.WholeRun)
 	sim.Value(c, "trials", &t.Trials, sim.WholeRun)
 	sim.Value(c, "stage", &t.stage, sim.WholeRun)
@@ -75,7 +75,7 @@ func (t *Trainer) declare(c *sim.Component, shuffle bool) {
 }
 
 // Total returns the number of batches and of stimuli in the whole training.
-func (t *Trainer) Total() (batches, trials int64) {
+func (t *trainer) Total() (batches, trials int64) {
 	for _, s := range t.stages {
 		batches += s.batches()
 		trials += s.trials(s.batches())
@@ -84,10 +84,10 @@ func (t *Trainer) Total() (batches, trials int64) {
 }
 
 // current returns the stage of the last batch.
-func (t *Trainer) current() *stage { return &t.stages[t.stage] }
+func (t *trainer) current() *stage { return &t.stages[t.stage] }
 
 // Stage returns the name of the last batch's stage, and the passes over its data so far.
-func (t *Trainer) Stage() (name string, epochs float64) {
+func (t *trainer) Stage() (name string, epochs float64) {
 	if len(t.stages) == 0 {
 		return "", 0
 	}
@@ -96,7 +96,7 @@ func (t *Trainer) Stage() (name string, epochs float64) {
 }
 
 // next returns the stage of the next batch, and its number there.
-func (t *Trainer) next() (stage int, batch int64) {
+func (t *trainer) next() (stage int, batch int64) {
 	stage = t.stage
 	batch = t.stageBatches
 	for stage < len(t.stages) && batch >= t.stages[stage].batches() {
@@ -107,7 +107,7 @@ func (t *Trainer) next() (stage int, batch int64) {
 }
 
 // Done reports whether training is over.
-func (t *Trainer) Done() bool {
+func (t *trainer) Done() bool {
 	stage, _ := t.next()
 	return stage == len(t.stages)
 }
@@ -117,7 +117,7 @@ func (t *Trainer) Done() bool {
 const stageShift = 44
 
 // Step trains on one batch. Training must not be done.
-func (t *Trainer) Step() error {
+func (t *trainer) Step() error {
 	t.stage, t.stageBatches = t.next()
 	s := t.current()
 	base := int64(t.stage) << stageShift
@@ -149,7 +149,7 @@ func (t *Trainer) Step() error {
 	return nil
 }
 
-func (t *Trainer) meterSurprise() {
+func (t *trainer) meterSurprise() {
 	for row := range t.Trial().Rows {
 		meters := t.positive
 		if t.isNegative(row) {
@@ -162,7 +162,7 @@ func (t *Trainer) meterSurprise() {
 }
 
 // isNegative reports whether a trial of the current batch has a wrong label.
-func (t *Trainer) isNegative(row int) bool {
+func (t *trainer) isNegative(row int) bool {
 	s := t.current()
 	switch {
 	case s.sequence != nil:
@@ -176,7 +176,7 @@ func (t *Trainer) isNegative(row int) bool {
 	return row >= len(t.stimuli)
 }
 
-func (t *Trainer) chooseLabels(labels []int) {
+func (t *trainer) chooseLabels(labels []int) {
 	truths := t.truths[:len(t.stimuli)]
 	for row := range truths {
 		truths[row] = t.truth(row)
@@ -192,7 +192,7 @@ func (t *Trainer) chooseLabels(labels []int) {
 }
 
 // recordedTrials describes the trainer's trials to a recorder.
-func (t *Trainer) recordedTrials() recorders.Trials {
+func (t *trainer) recordedTrials() recorders.Trials {
 	return recorders.Trials{
 		Columns: []recorders.Column{{Name: "trial"}, {Name: "true_label"}, {Name: "negative", Type: recorders.Bool}},
 		Fill: func(values []float64, row int) {

@@ -54,8 +54,8 @@ func TestNegativesAreNeverTheTrueLabel(t *testing.T) {
 			"network.layers=[8]", "trial.negatives="+kind, "train.batch=500", "train.epochs=200")...)
 		var offsets [classes]int
 		for range batches {
-			testkit.Must(t, x.Trainer.Step())
-			labels := &x.Trainer.Populations[networks.Label].Latest().Activity
+			testkit.Train(t, x)
+			labels := &x.Network.Populations[networks.Label].Latest().Activity
 			for row := range batch {
 				offsets[(slices.Index(labels.Row(batch+row), 1)-slices.Index(labels.Row(row), 1)+classes)%classes]++
 			}
@@ -73,14 +73,14 @@ func TestNegativesAreNeverTheTrueLabel(t *testing.T) {
 func TestAnEpochShowsEveryRowOnce(t *testing.T) {
 	x := testkit.Start(t, 1, "mnist", append(testkit.Blobs(t, 50, 3, 2), "network.layers=[4]", "train.batch=16", "train.epochs=2.5")...)
 	var shown []float32
-	for !x.Trainer.Done() {
-		testkit.Must(t, x.Trainer.Step())
-		images := &x.Trainer.Populations[networks.Image].Latest().Activity
+	for x.Phase() == experiment.Training {
+		testkit.Train(t, x)
+		images := &x.Network.Populations[networks.Image].Latest().Activity
 		for row := range images.Rows {
 			shown = append(shown, images.At(row, 0))
 		}
 	}
-	if _, total := x.Trainer.Total(); len(shown) != 132 || total != 132 || slices.Equal(shown[:50], shown[50:100]) {
+	if _, total := x.Progress(); len(shown) != 132 || total != 132 || slices.Equal(shown[:50], shown[50:100]) {
 		t.Fatalf("showed %d of %d trials: %v", len(shown), total, shown)
 	}
 	first, second := slices.Sorted(slices.Values(shown[:50])), slices.Sorted(slices.Values(shown[50:100]))
@@ -93,9 +93,9 @@ func TestAForkContinuesLikeItsOrigin(t *testing.T) {
 	settings := append(testkit.Blobs(t, 120, 10, 3), "network.layers=[20, 20]", "train.batch=20", "train.epochs=2")
 	origin, fork := testkit.Start(t, 1, "mnist", settings...), testkit.Start(t, 2, "mnist", settings...)
 	for range 4 {
-		testkit.Must(t, origin.Trainer.Step())
+		testkit.Train(t, origin)
 	}
-	testkit.Must(t, fork.Trainer.Restore(origin.Trainer.Save(sim.WholeRun)))
+	testkit.Must(t, fork.Network.Restore(origin.Network.Save(sim.WholeRun)))
 	_, want := finish(t, origin)
 	if _, got := finish(t, fork); got != want {
 		t.Error("the weights differ")

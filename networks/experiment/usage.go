@@ -108,7 +108,7 @@ func (u usage) idle(key string) *idleness {
 	switch parts[0] {
 	case "neuron", "plasticity", "modulator", "disruption":
 		if u.usedTables()[table] {
-			return nil
+			return unmet(u.network, key)
 		}
 		if parts[0] != "neuron" && !u.learns {
 			return standsReady("nothing learns here, and nothing else uses [" + table + "]")
@@ -121,6 +121,15 @@ func (u usage) idle(key string) *idleness {
 		}
 	}
 	return nil
+}
+
+// unmet says if a key waits for another of its table, as a time constant does for its mechanism.
+func unmet(network *networks.Description, key string) *idleness {
+	reason := schema.Unmet(network, key)
+	if reason == "" {
+		return nil
+	}
+	return standsReady(reason)
 }
 
 func (u usage) idleInProjection(name, key string) *idleness {

@@ -95,7 +95,7 @@ func (e *evidence) compareWithUntrained(s *session, heldOut trials) error {
 		return err
 	}
 	e.Dynamics = slices.Concat(e.Dynamics, centred, control)
-	if s.Description.Analysis.Probe {
+	if s.Description.Analysis.LinearProbe {
 		e.LinearProbe, e.probeGains, err = linearProbes(s, untrained, heldOut)
 	}
 	return err
