@@ -32,6 +32,7 @@ type request struct {
 	Restore string            `json:"restore"`
 	Finish  bool              `json:"finish"`
 
+	line     []byte
 	time     units.Time
 	settings []runner.Setting
 	// refusal says what is wrong with the request, if anything.
@@ -68,9 +69,12 @@ func (s *Server) read() (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := new(request)
-	r.refusal = r.parse(line)
-	return r, s.readBinary(r)
+	// With binary values, a loop sends the same line again and again.
+	if !bytes.Equal(line, s.request.line) {
+		s.request = request{line: append(s.request.line[:0], line...)}
+		s.request.refusal = s.request.parse(line)
+	}
+	return &s.request, s.readBinary(&s.request)
 }
 
 // readLine passes over blank lines, and takes a last one that has no end.
@@ -140,6 +144,7 @@ func (s *Server) readBinary(r *request) error {
 	for i := range s.values {
 		s.values[i] = math.Float32frombits(binary.LittleEndian.Uint32(s.bytes[4*i:]))
 	}
+	r.settings = r.settings[:min(len(r.settings), len(r.Set))] // without those of an earlier time
 	rest := s.values
 	for _, announced := range r.Binary {
 		r.settings = append(r.settings, runner.Setting{Input: announced.Name, Values: rest[:announced.Count]})

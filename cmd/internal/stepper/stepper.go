@@ -39,6 +39,7 @@ type Server struct {
 	// watching is closed when the look-out of a long step has let go of the input.
 	watching chan struct{}
 
+	request     request
 	line, bytes []byte
 	values      []float32
 }

@@ -1,5 +1,6 @@
 """Steps a network in a closed loop. docs/stepping.md describes the protocol."""
 
+import functools
 import json
 import os
 import subprocess
@@ -16,6 +17,8 @@ from etasim._process import Command, Error, Process
 from etasim._run import Run
 
 FLOAT = np.dtype("<f4")
+NO_NUMBERS = np.empty(0, FLOAT)
+decode = json.JSONDecoder().raw_decode  # twice as quick as json.loads
 
 
 class Loop:
@@ -34,7 +37,7 @@ class Loop:
         self._process = Process(command, subprocess.PIPE)
         # A loop that is dropped, or open when Python exits, leaves a run that can be resumed.
         self._stop = weakref.finalize(self, stop_own, self._process, os.getpid())
-        greeting, _ = self._exchange(b"", 0)
+        greeting = self._exchange(b"")
         self.run = Run(greeting["folder"])
         self.time_ms: float = greeting["time_ms"]
         self.dt_ms: float = greeting["dt_ms"]
@@ -45,7 +48,7 @@ class Loop:
         for name, size in self.outputs.items():
             self._places.append((name, slice(end, end + size)))
             end += size
-        self._output_bytes = end * FLOAT.itemsize
+        self._output_size = end
 
     def step(self, time: str, /, **inputs: npt.ArrayLike) -> dict[str, npt.NDArray[np.float32]]:
         """Set inputs, advance by a time such as "10ms", and return the outputs by name.
@@ -54,19 +57,13 @@ class Loop:
         """
         if not isinstance(time, str):
             raise Error(f'the time needs a unit, as in "{time}ms"')
-        counts = []
-        payload = b""
-        for name, values in inputs.items():
-            try:
-                array = np.asarray(values, FLOAT)
-            except (ValueError, TypeError) as error:
-                raise Error(f"{name}: want a number or an array of them: {error}") from None
-            counts.append({"name": name, "count": array.size})
-            payload += array.tobytes()
-        request = json.dumps({"advance": time, "binary": counts}).encode()
-        reply, content = self._exchange(request + b"\n" + payload, self._output_bytes)
-        self.time_ms = reply["time_ms"]
-        numbers = np.frombuffer(content, FLOAT).copy()
+        try:
+            arrays = [np.asarray(values, FLOAT, order="C") for values in inputs.values()]
+        except (ValueError, TypeError) as error:
+            raise Error(f"an input takes a number or an array of them: {error}") from None
+        line = step_line(time, tuple(inputs), tuple([array.size for array in arrays]))
+        numbers = np.empty(self._output_size, FLOAT)
+        self.time_ms = self._exchange(b"".join([line, *arrays]), numbers)["time_ms"]
         return {name: numbers[place] for name, place in self._places}
 
     def save(self, path: AnyPath) -> None:
@@ -101,18 +98,18 @@ class Loop:
             self._process.stop_for(error)
 
     def _request(self, **request: object) -> dict[str, Any]:
-        return self._exchange(json.dumps(request).encode() + b"\n", 0)[0]
+        return self._exchange(json.dumps(request).encode() + b"\n")
 
-    def _exchange(self, request: bytes, size: int) -> tuple[dict[str, Any], bytes]:
-        """Return the reply to a request, and the bytes that follow unless it is an error."""
+    def _exchange(self, request: bytes, numbers: npt.NDArray[np.float32] = NO_NUMBERS) -> dict[str, Any]:
+        """Return the reply to a request, and fill in the numbers that follow it."""
         process = self._process
         if process.stdin.closed:
             raise Error("the loop has ended; etasim.resume_loop goes on from its folder")
         try:
             process.send(request)
             line = process.stdout.readline()
-            reply: dict[str, Any] = json.loads(line.decode()) if line else {}
-            content = process.stdout.read(size) if "error" not in reply else b""
+            reply: dict[str, Any] = decode(line.decode())[0] if line else {}
+            whole = "error" not in reply and process.stdout.readinto(numbers.data) == numbers.nbytes
         except BaseException as interrupt:
             # The reply is still to come, so the two sides are out of step for good.
             self._stop.detach()
@@ -120,11 +117,18 @@ class Loop:
             raise
         if "error" in reply:
             raise Error(reply["error"])
-        if not line or len(content) < size:
+        if not line or not whole:
             self._stop.detach()
             process.wait()
             raise Error("the loop has ended")
-        return reply, content
+        return reply
+
+
+@functools.lru_cache
+def step_line(time: str, names: tuple[str, ...], sizes: tuple[int, ...]) -> bytes:
+    """Return the request for a step. Most loops repeat a few."""
+    counts = [{"name": name, "count": size} for name, size in zip(names, sizes, strict=True)]
+    return json.dumps({"advance": time, "binary": counts}).encode() + b"\n"
 
 
 def stop_own(process: Process, owner: int) -> None:

@@ -88,7 +88,7 @@ class Process:
         except OSError as error:
             raise Error(f"cannot start {binary()}: {error.strerror}") from error
         self.stdin = cast(IO[bytes], self._child.stdin)
-        self.stdout = cast(IO[bytes], self._child.stdout)
+        self.stdout = cast(io.BufferedReader, self._child.stdout)
         threading.Thread(target=self._read_messages, daemon=True).start()
         arguments = [command.name, *command.flags, "--", *command.arguments]
         request = {"arguments": arguments, "experiment": command.experiment, "bar": self._shown}
