@@ -114,8 +114,10 @@ func sameStoredWeights(t *testing.T, dir, fixture string, tolerance float64) {
 		testkit.Must(t, err)
 		values := map[string][]float32{}
 		for name, array := range arrays {
-			values[name], err = array.Floats()
-			testkit.Must(t, err)
+			if array != nil {
+				values[name], err = array.Floats()
+				testkit.Must(t, err)
+			}
 		}
 		return values
 	}

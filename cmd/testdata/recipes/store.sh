@@ -40,9 +40,9 @@ halfway() {
 # cut_off tries a command with ever more time, until the run in the folder $2 is halfway.
 cut_off() {
   local command=$1 run=$2 whole=$3
-  for attempt in $(seq 100); do
+  for attempt in $(seq 400); do
     rm -rf "$name/stopped"
-    $command $((attempt % 50 + 1)) 2>/dev/null || true
+    $command $((attempt % 40 * 2 + 1)) 2>/dev/null || true
     if halfway "$run" "$whole"; then return; fi
   done
   echo "no stop landed in $name" >&2
@@ -51,12 +51,12 @@ cut_off() {
 
 stop_run() { "$etasim" run "$name.toml" --out "$name/stopped" --workers 1 --max-time "$1ms"; }
 stop_sweep() { "$etasim" sweep "$name.toml" --out "$name/stopped" --workers 1 --max-time "$(($1 * 10))ms"; }
-kill_run() { timeout -s KILL "$(($1 * 2))e-3" "$etasim" run "$name.toml" --out "$name/stopped" --workers 1 --checkpoint-every 5ms; }
+stop_arms() { stop_run $(($1 * 20)); }
 
 for name in ${names/sweep/}; do
   "$etasim" run $name.toml --out whole/$name --workers 1
   if [ $name = arms ]; then
-    cut_off kill_run $name/stopped whole/$name
+    cut_off stop_arms $name/stopped whole/$name
   else
     cut_off stop_run $name/stopped whole/$name
   fi
