@@ -1,4 +1,4 @@
-// Command gen writes the assembly of package tensor.
+// Command gen writes the assembly of package tensor, and the interpreter of equations.
 //
 // Each kernel is described once, on vectors of any width, and translated for
 // AVX2, AVX-512 and NEON. Run it with "go generate ./sim/tensor".
@@ -21,12 +21,19 @@ var streams = []func(isa) *kernel{
 	leaky, sigmoid, step, rmsprop, adam, membrane, sample, prefetchColumns,
 }
 
+var (
+	x86Sets = []isa{
+		{name: "AVX2", lanes: 8, registers: 16, panels: 1, gathered: 6},
+		{name: "AVX512", lanes: 16, registers: 32, panels: 4, gathered: 16},
+	}
+	armSets = []isa{{name: "NEON", lanes: 4, registers: 32, panels: 1, gathered: 6}}
+)
+
 func main() {
-	write("kernels_amd64.s", assembleX86(describe("amd64",
-		isa{name: "AVX2", lanes: 8, registers: 16, panels: 1, gathered: 6},
-		isa{name: "AVX512", lanes: 16, registers: 32, panels: 4, gathered: 16})))
-	write("kernels_arm64.s", assembleNEON(describe("arm64",
-		isa{name: "NEON", lanes: 4, registers: 32, panels: 1, gathered: 6})))
+	write("kernels_amd64.s", assembleX86(describe("amd64", x86Sets...)))
+	write("kernels_arm64.s", assembleNEON(describe("arm64", armSets...)))
+	write(machineFolder+"interpreter_amd64.s", assembleX86(describeInterpreters("amd64", x86Sets...)))
+	write(machineFolder+"interpreter_arm64.s", assembleNEON(describeInterpreters("arm64", armSets...)))
 }
 
 // describe returns the kernels of an architecture's sets, and writes their Go side.

@@ -107,6 +107,8 @@ func (m *neon) lanewise(i instruction, to, a, b, c int) {
 		m.print(map[op]string{and: "VAND", xor: "VEOR", both: "VAND", either: "VORR"}[i.op]+" V%d.B16, V%d.B16, V%d.B16", b, a, to)
 	case left, right:
 		m.print(map[op]string{left: "VSHL", right: "VUSHR"}[i.op]+" $%d, V%d.S4, V%d.S4", i.number, a, to)
+	case timesPlus:
+		m.print("VMOV V%d.B16, V31.B16; VFMLA V%d.S4, V%d.S4, V31.S4; VMOV V31.B16, V%[3]d.B16", b, a, to)
 	case addWhere:
 		m.print("VAND V%d.B16, V%d.B16, V31.B16", b, a)
 		m.encode(encodings[add], to, to, spare)
@@ -139,6 +141,12 @@ func (m *neon) control(i instruction, to, a, b int) {
 		m.print("MOVD ZR, R%d", to)
 	case subWord:
 		m.print("SUB R%d, R%d", a, to)
+	case andWord:
+		m.print("AND R%d, R%d", a, to)
+	case ifReaches:
+		m.print("CMP $%d, R%d; BGE "+i.label, i.number, a)
+	case always:
+		m.print("B " + i.label)
 	case scaleWord:
 		m.print("LSL $%d, R%d", i.number, to)
 	case first:

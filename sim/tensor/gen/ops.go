@@ -22,19 +22,20 @@ type op int
 
 const (
 	// Lane by lane, on float32.
-	add      op = iota // a + b
-	subtract           // a - b
-	times              // a·b
-	over               // a/b
-	root               // √a
-	least              // min(a, b), or a if that is NaN
-	most               // max(a, b), likewise
-	addTimes           // to + a·b
-	subTimes           // to - a·b
-	addWhere           // to + b where the mask a holds
-	greater            // the mask a > b, which never holds for a NaN
-	atLeast            // the mask a ≥ b, likewise
-	round              // a, as the nearest int32
+	add       op = iota // a + b
+	subtract            // a - b
+	times               // a·b
+	over                // a/b
+	root                // √a
+	least               // min(a, b), or a if that is NaN
+	most                // max(a, b), likewise
+	addTimes            // to + a·b
+	subTimes            // to - a·b
+	timesPlus           // to·a + b
+	addWhere            // to + b where the mask a holds
+	greater             // the mask a > b, which never holds for a NaN
+	atLeast             // the mask a ≥ b, likewise
+	round               // a, as the nearest int32
 
 	// Lane by lane, on int32 or plain bits.
 	addInt
@@ -74,12 +75,15 @@ const (
 	address
 	clearWord
 	subWord   // to - a
+	andWord   // to & a
 	scaleWord // to << number
 	first     // the limit of the vector from value number on, in a line of a values
 	mark      // a label
 	ifEqual
 	ifBelow
 	ifNotBelow
+	ifReaches // a ≥ number
+	always
 )
 
 // A table is a constant of the assembly, in words of 8 bytes.

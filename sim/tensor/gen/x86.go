@@ -102,7 +102,7 @@ const atLeastQuiet, greaterQuiet = U8(0x1d), U8(0x1e)
 func (m *x86) lanewise(i instruction, o operands) {
 	binary := map[op]func(...Op){
 		add: m.VADDPS, subtract: m.VSUBPS, times: m.VMULPS, over: m.VDIVPS, addTimes: m.VFMADD231PS, subTimes: m.VFNMADD231PS,
-		addInt: m.VPADDD, timesInt: m.VPMULLD, greaterInt: m.VPCMPGTD, and: m.VANDPS, xor: m.VXORPS,
+		timesPlus: m.VFMADD213PS, addInt: m.VPADDD, timesInt: m.VPMULLD, greaterInt: m.VPCMPGTD, and: m.VANDPS, xor: m.VXORPS,
 	}
 	switch i.op {
 	case root, round, float, move:
@@ -162,6 +162,13 @@ func (m *x86) control(i instruction, o operands) {
 		m.XORQ(o.to, o.to)
 	case subWord:
 		m.SUBQ(o.a, o.to)
+	case andWord:
+		m.ANDQ(o.a, o.to)
+	case ifReaches:
+		m.CMPQ(o.a, U32(i.number))
+		m.JGE(LabelRef(i.label))
+	case always:
+		m.JMP(LabelRef(i.label))
 	case scaleWord:
 		m.SHLQ(U8(i.number), o.to)
 	case first:
