@@ -1,0 +1,67 @@
+package equations
+
+import (
+	"math"
+	"slices"
+
+	"github.com/etasim/etasim/internal/equations/formula"
+)
+
+// maxStepsPerTau is the most steps in a variable's time constant for which float32
+// will do. With more, a step's change comes so near the rounding of the variable
+// that it drifts, and at last stalls.
+const maxStepsPerTau = 500
+
+// fineStep is the step, in ms, below which every variable is taken to be that slow at times.
+const fineStep = 0.05
+
+// IsSlow reports whether a variable needs a remainder at steps of h. It judges by
+// the time constant at the start, both with the other variables as they start, and without them.
+func (s *System) IsSlow(v *Variable, h float64) bool {
+	differs := func(leaf *node) bool { return leaf.Varies == formula.ByLane }
+	if h < fineStep || slices.ContainsFunc(formula.Leaves(v.Derivative), differs) {
+		return true
+	}
+	start := map[string]float64{}
+	for _, other := range s.Variables {
+		start[other.Node.Name] = formula.NewEvaluator(other.Initial).Evaluate(func(string) float64 { return 0 }, 0)[0]
+	}
+	derivative := formula.NewEvaluator(v.Derivative)
+	own := v.Node.Name
+	for _, point := range []map[string]float64{start, {own: start[own]}} {
+		at := func(shift float64) float64 {
+			return derivative.Evaluate(func(name string) float64 {
+				if name == own {
+					return point[name] + shift
+				}
+				return point[name]
+			}, 0)[0]
+		}
+		shift := 1e-6 * (1 + math.Abs(start[own]))
+		rate := math.Abs(at(shift)-at(0)) / shift
+		if !(rate*h*maxStepsPerTau > 0.999) {
+			return true
+		}
+	}
+	return false
+}
+
+// Compensate gives a variable a remainder.
+func (s *System) Compensate(v *Variable) {
+	v.Remainder = s.Input("remainder of "+v.Name, formula.Always)
+}
+
+// Advance returns the assignments that add a change to a variable, where a condition
+// is positive. What rounding takes goes into its remainder, if it has one, and is
+// added with the next change (Kahan 1965).
+func (s *System) Advance(v *Variable, change, condition *formula.Node) []formula.Assignment {
+	if v.Remainder == nil {
+		return []formula.Assignment{{To: v.Node, Value: s.Where(condition, s.Add(v.Node, s.Rounded(change)), v.Node)}}
+	}
+	owed := s.Rounded(s.Where(condition, s.Add(s.Rounded(change), v.Remainder), s.Number(0)))
+	next := s.Rounded(s.Add(v.Node, owed))
+	return []formula.Assignment{
+		{To: v.Node, Value: next},
+		{To: v.Remainder, Value: s.Sub(owed, s.Rounded(s.Sub(next, v.Node)))},
+	}
+}
