@@ -27,7 +27,7 @@ linters:
         models:
           files: ["**/neurons/**", "**/synapses/**", "**/plasticity/**", "**/modulators/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/etasim/etasim/sim]
+          allow: [$gostd, github.com/etasim/etasim/sim, github.com/etasim/etasim/internal/equations]
     forbidigo:
       forbid:
         - { pattern: '^(fmt\.Print.*|os\.Exit|os\.Std(out|err))$', msg: only cmd prints or exits }

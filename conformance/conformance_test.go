@@ -10,6 +10,7 @@ import (
 	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/internal/testkit"
 	"github.com/etasim/etasim/modulators"
+	"github.com/etasim/etasim/plasticity"
 	"github.com/etasim/etasim/sim"
 )
 
@@ -32,8 +33,12 @@ func each[T any](t *testing.T, check func(kind string, model T) error, keys map[
 
 func TestBuiltInNeuronsConform(t *testing.T) {
 	each(t, func(_ string, m sim.NeuronModel) error { return conformance.Neuron(m) }, map[string][]string{
-		"lif":     {"", `synapse="exponential", adaptation="2mV", initial=["-70mV", "-50mV"], step="2ms", current="370pA"`},
-		"rate":    {"", `transfer="sigmoid", step="4ms"`},
+		"lif":  {"", `synapse="exponential", adaptation="2mV", initial=["-70mV", "-50mV"], step="2ms", current="370pA"`},
+		"rate": {"", `transfer="sigmoid", step="4ms"`},
+		"equations": {
+			`library="adex", parameters={current="rand()*nA"}, initial={v="e_l + rand()*mV"}, refractory="2ms"`,
+			`model="dactivity/dt = (tanh(drive) - activity)/(900*ms) + xi/sqrt(second) : 1", step="2ms"`,
+		},
 		"poisson": {`rate="200Hz"`}, "spikes": {`times=["3ms", "700ms"]`},
 	})
 }
@@ -41,12 +46,18 @@ func TestBuiltInNeuronsConform(t *testing.T) {
 func TestBuiltInRulesConform(t *testing.T) {
 	const gated = `modulator="model", eligibility="2ms"`
 	each(t, func(kind string, r sim.Rule) error {
-		if kind == "dopamine-stdp" {
+		equations, isEquations := r.(*plasticity.Equations)
+		if kind == "dopamine-stdp" || isEquations && equations.OnPre != "" {
 			return conformance.SpikeRule(r)
 		}
 		return conformance.Rule(r)
 	}, map[string][]string{
 		"contrastive": {gated, `modulator="model", apply="trial", optimizer={kind="sgd"}`}, "prediction-error": {gated}, "lpl": {gated},
+		"equations": {
+			`modulator="model", model="dx/dt = (activity_pre - x)/(3*ms) : 1", on_broadcast="w += (0.5 - model)*x*activity_post/900"`,
+			`modulator="model", on_pre="c += rand()", on_post="c -= model", model="""dc/dt = -c/(9*ms) : 1 (event-driven)
+			dw/dt = c*mV/second : volt (event-driven)"""`,
+		},
 		"supervised": {gated + `, output="layer2"`}, "dopamine-stdp": {`modulator="model", baseline="6kHz", a_plus=0.001, a_minus=0.001`},
 	})
 }

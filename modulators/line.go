@@ -21,6 +21,7 @@ type line struct {
 	sent        int64
 	arrival     *sim.Handler
 	values      *sim.Meter
+	levels      *tensor.Matrix // once something reads them
 }
 
 func newLine(ch *Channel, target *sim.Population) *line {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/etasim/etasim/sim"
+	"github.com/etasim/etasim/sim/tensor"
 	"github.com/etasim/etasim/sim/units"
 )
 
@@ -113,7 +114,10 @@ func (m *Modulator) Connect(ch *Channel, populations map[string]*sim.Population)
 		if p.IsInput() || p.IgnoresDrive {
 			return sim.Refuse("", "%q is an input, which has no gain or excitability", name)
 		}
-		p.Modulate(sim.Modulation{Level: ch.line(p).level(), Gain: float32(m.Gain[name]), Excitability: float32(m.Excitability[name])})
+		if p.NoDrive != "" && m.Excitability[name] != 0 {
+			return sim.Refuse("excitability", "cannot act on %q: %s", name, p.NoDrive)
+		}
+		p.Modulate(sim.Modulation{Level: ch.Level(p), Gain: float32(m.Gain[name]), Excitability: float32(m.Excitability[name])})
 	}
 	return nil
 }
@@ -133,6 +137,15 @@ func (ch *Channel) Nature() sim.Nature { return ch.nature }
 func (ch *Channel) Listen(target *sim.Population, receive func(sim.Broadcast)) {
 	l := ch.line(target)
 	l.listeners = append(l.listeners, receive)
+}
+
+// Level implements [sim.Channel].
+func (ch *Channel) Level(target *sim.Population) *tensor.Matrix {
+	l := ch.line(target)
+	if l.levels == nil {
+		l.levels = l.level()
+	}
+	return l.levels
 }
 
 // Silence implements [sim.Channel].

@@ -103,6 +103,12 @@ func (d *Description) buildChannels(n *Network, problems *sim.Problems) {
 		}
 		problems.Include(tableKey(modulatorRole, name), d.Modulator[name].Connect(channel, n.Populations))
 		n.Channels[name] = channel
+		for _, listener := range Names(n.Populations) {
+			p := n.Populations[listener]
+			if slices.Contains(p.Modulators, name) {
+				p.Hear(name, channel.Level(p))
+			}
+		}
 	}
 }
 
@@ -124,7 +130,20 @@ func (d *Description) ActiveDisruptions() []string {
 }
 
 // Attach makes a built network plastic.
-func (d *Description) Attach(n *Network) error {
+func (d *Description) Attach(n *Network) error { return d.eachRule(n, sim.Rule.Attach) }
+
+// Transmit is Attach for a network that does not learn. It adds only what rules do to the spikes on their way.
+func (d *Description) Transmit(n *Network) error {
+	return d.eachRule(n, func(rule sim.Rule, _ *sim.Component, site sim.Site) error {
+		transmitter, transmits := rule.(sim.Transmitter)
+		if !transmits {
+			return nil
+		}
+		return transmitter.Transmit(site)
+	})
+}
+
+func (d *Description) eachRule(n *Network, attach func(sim.Rule, *sim.Component, sim.Site) error) error {
 	plastic := map[string][]*sim.Projection{}
 	for _, p := range n.Projections {
 		rule := d.Projection[p.Name].Plasticity
@@ -136,7 +155,7 @@ func (d *Description) Attach(n *Network) error {
 	for _, name := range Names(plastic) {
 		c := n.Component(plasticityRole, name)
 		sim.Follow(c, d.Plasticity[name])
-		err := d.Plasticity[name].Attach(c, sim.Site{Projections: plastic[name], Populations: n.Populations, Channels: n.Channels})
+		err := attach(d.Plasticity[name], c, sim.Site{Projections: plastic[name], Populations: n.Populations, Channels: n.Channels})
 		problems.Include(tableKey(plasticityRole, name), err)
 	}
 	return problems.Err()

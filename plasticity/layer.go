@@ -35,7 +35,7 @@ func (l *layer) build(projections []*sim.Projection, channel sim.Channel) error 
 		return sim.Refuse("eligibility", "would keep the samples of more than %d ticks", sim.MaxKeep)
 	}
 	for _, p := range projections {
-		if p.Unit != "" {
+		if p.CarriesSpikes {
 			return sim.Refuse("kind", "needs projections that carry activity, and %q carries spikes", p.Name)
 		}
 		p.Keep(l.maxAge)

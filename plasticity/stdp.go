@@ -56,7 +56,7 @@ func (r *DopamineSTDP) Attach(c *sim.Component, site sim.Site) error {
 		return sim.Refuse("eligibility", "%v is shorter than a tick", r.Eligibility)
 	}
 	for _, p := range site.Projections {
-		if p.Unit == "" || p.Target.Spiking == nil {
+		if !p.CarriesSpikes || p.Target.Spiking == nil {
 			return sim.Refuse("kind", "needs projections that carry spikes to spiking neurons, and %q is not one", p.Name)
 		}
 		channel.Listen(p.Target, newPairing(r, p, channel.Nature()).receive)

@@ -3,6 +3,7 @@ package sim
 import (
 	"math"
 
+	"github.com/etasim/etasim/sim/tensor"
 	"github.com/etasim/etasim/sim/units"
 )
 
@@ -11,6 +12,9 @@ type Channel interface {
 	// Listen asks for the broadcasts as they arrive at a population. Call it
 	// while building.
 	Listen(target *Population, receive func(Broadcast))
+	// Level returns the level at a population, with a row for each trial: the
+	// concentration, or else the last broadcast. Call it while building.
+	Level(target *Population) *tensor.Matrix
 	// Silence returns the most ticks, from the onset on, that a trial waits for a
 	// broadcast at a population. It bounds the eligibility that a rule must keep.
 	Silence(target *Population) Tick

@@ -14,6 +14,14 @@ type Modulation struct {
 // Modulate adds a modulation. Call it while building.
 func (p *Population) Modulate(m Modulation) { p.modulations = append(p.modulations, m) }
 
+// Hear gives the population the level of one of its model's Modulators. Call it while building.
+func (p *Population) Hear(name string, level *tensor.Matrix) {
+	if p.Levels == nil {
+		p.Levels = map[string]*tensor.Matrix{}
+	}
+	p.Levels[name] = level
+}
+
 // InputGain returns the factor on a trial's synaptic input.
 func (p *Population) InputGain(row int) float32 {
 	gain := float32(1)

@@ -31,6 +31,11 @@ type Neurons struct {
 	// DrivePerPicoampere is the drive that a current of 1 pA amounts to, or zero
 	// for neurons that know no currents.
 	DrivePerPicoampere float64
+	// NoDrive, if set, says why the neurons take spikes but no activity, and
+	// NoActivity why they have nothing to send.
+	NoDrive, NoActivity string
+	// Modulators names the channels whose levels the neurons read; see [Population.Levels].
+	Modulators []string
 	// Random is set if a neuron's course differs between stimuli even when its
 	// input does not.
 	Random bool
@@ -97,4 +102,7 @@ type Signal struct {
 	// Read fills dst with the current values of a trial. It is called for
 	// several trials at once.
 	Read func(dst []float32, row int)
+	// BeforeReset, if set, returns a Read that gives, until the tick of an update
+	// ends, the values from before that update's resets. Call it while building.
+	BeforeReset func() func(dst []float32, row int)
 }

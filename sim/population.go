@@ -28,6 +28,8 @@ type Population struct {
 	// Mask, if set while building, multiplies the drive value by value.
 	Mask *tensor.Matrix
 	Perturbations
+	// Levels has the level of each of the model's Modulators, with a row for each trial.
+	Levels map[string]*tensor.Matrix
 	// Incoming lists the projections that end here.
 	Incoming []*Projection
 	// Fired counts spikes per neuron and update, if there are spikes.

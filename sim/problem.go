@@ -11,6 +11,8 @@ type Problem struct {
 	Place   string // file and line, if known
 	Key     string // dotted, as in TOML
 	Message string
+	// Offset, if positive, is the byte of the key's string that is at fault, counted from 1.
+	Offset int
 }
 
 func (p Problem) Error() string {

@@ -22,13 +22,17 @@ type Projection struct {
 	Normalize bool
 	// RateFactor multiplies the rule's learning rate.
 	RateFactor float64
-	// Unit is that of the weights. Pulses have one, and activity has none.
+	// Unit is that of the weights. Pulses have that of their port, and activity has none.
 	Unit string
 	// Min and Max bound the weights; see also [Projection.Bounds].
 	Min, Max float32
 	// Saved is set if the weights are saved with a run. Those of a fixed sparse
 	// projection are not: they follow from the seed, and may be huge.
 	Saved bool
+	// CarriesSpikes is set for a projection of spikes, and not of activity.
+	CarriesSpikes bool
+	// Relay, if a rule sets it, says what spikes deliver, in place of the weights.
+	Relay Relay
 	// Plastic is set if a rule changes the weights.
 	Plastic bool
 	// Current, if set, returns the present weight at a place, whose stored one a
@@ -166,6 +170,20 @@ var one = tensor.Matrix{Rows: 1, Cols: 1, Data: []float32{1}}
 type Rule interface {
 	// Attach declares the state and handlers that change the projections' weights.
 	Attach(c *Component, site Site) error
+}
+
+// Transmitter is a rule that may also change what spikes deliver, as short-term plasticity does.
+type Transmitter interface {
+	// Transmit is Attach for a network that does not learn, such as that of a test.
+	Transmit(site Site) error
+}
+
+// Relay holds what a projection's spikes are about to deliver.
+type Relay interface {
+	// Due returns the number of synaptic events since it was last asked.
+	Due() (events int)
+	// Deliver adds what they brought, times a gain, to a block's part of the port.
+	Deliver(excitatory, inhibitory []float32, b *Block, gain float32)
 }
 
 // Site is where a rule works: its projections, and the network around them.

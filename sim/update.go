@@ -51,6 +51,9 @@ func (p *Population) update(event Event) error {
 	for _, m := range p.modulations {
 		rows = max(rows, m.Level.Rows)
 	}
+	for _, name := range p.Modulators {
+		rows = max(rows, p.Levels[name].Rows)
+	}
 	if rows > p.previous.Rows {
 		p.Drive.Rows = rows
 		for _, m := range p.forking {

@@ -85,6 +85,7 @@ func (d *Projection) Build(c *sim.Component, source, target *sim.Population) (*s
 		return nil, err
 	}
 	if spikes {
+		p.CarriesSpikes = true
 		p.Unit = target.PortOf(d.Receptor).Unit
 	}
 	if source.IsCurrent {
@@ -155,6 +156,10 @@ func (d *Projection) check(p *sim.Projection, spikes bool) error {
 	switch {
 	case target.IsInput() || target.IgnoresDrive:
 		return sim.Refuse("to", "%q is an input, which takes no synapses", target.Name)
+	case !spikes && target.NoDrive != "":
+		return sim.Refuse("to", "%q cannot take the activity of %q: %s", target.Name, p.Source.Name, target.NoDrive)
+	case p.Source.NoActivity != "":
+		return sim.Refuse("from", "%q has nothing to send: %s", p.Source.Name, p.Source.NoActivity)
 	case spikes && p.Source.Spiking == nil:
 		return sim.Refuse("signal", "is \"spikes\", but %q has none", p.Source.Name)
 	case spikes && target.Port == nil && len(receptors) == 0:

@@ -33,6 +33,9 @@ func newPulses(p *sim.Projection, rows *sparse, w Wiring) {
 }
 
 func (d *pulses) Collect() (rows int) {
+	if d.Relay != nil {
+		return d.collectRelayed()
+	}
 	frame := d.Source.At(d.Now() - d.lag)
 	if frame == d.Delivered {
 		return 0
@@ -48,9 +51,23 @@ func (d *pulses) Collect() (rows int) {
 	return f.Rows
 }
 
+// collectRelayed is Collect for spikes that a rule has passed on, for each trial apart.
+func (d *pulses) collectRelayed() (rows int) {
+	events := d.Relay.Due()
+	d.events.Add(float64(events), 1)
+	if events == 0 {
+		return 0
+	}
+	return d.Trial().Rows
+}
+
 func (d *pulses) Add(positive, negative []float32, b *sim.Block, segment, rows int) {
 	synapses := d.rows
 	gain := d.Target.InputGain(b.Row) * d.Factor(b.Row)
+	if d.Relay != nil {
+		d.Relay.Deliver(positive, negative, b, gain)
+		return
+	}
 	repeats := d.Source.Spiking.Repeats
 	events := 0
 	for number := d.first; number <= d.Delivered; number++ {

@@ -53,7 +53,7 @@ func (w *Weights) signOf(p *sim.Projection, wiring Wiring) string {
 	if w.Sign != "auto" && w.Sign != "" {
 		return w.Sign
 	}
-	if !p.Plastic || p.Unit == "" || p.Source.Dale {
+	if !p.Plastic || !p.CarriesSpikes || p.Source.Dale {
 		return "either"
 	}
 	positive := w.Weight.Value > 0

@@ -21,7 +21,8 @@ type Value struct {
 	anyDimension bool
 }
 
-func (v Value) fits(d Dimension) bool { return v.anyDimension || v.Dimension == d }
+// Fits reports whether a value can stand where one of a dimension is wanted.
+func (v Value) Fits(d Dimension) bool { return v.anyDimension || v.Dimension == d }
 
 // checker turns one expression into a formula, and checks its units. After an
 // error it goes on with zeros.
@@ -108,7 +109,7 @@ func (c *checker) common(first, second ast.Node, a, b Value) Value {
 	if a.anyDimension {
 		return Value{Dimension: b.Dimension, anyDimension: b.anyDimension}
 	}
-	if !b.fits(a.Dimension) {
+	if !b.Fits(a.Dimension) {
 		c.fail(c.extent(second), "%v is %s, but %v is %s", c.extent(second), b.described(), c.extent(first), a.described())
 	}
 	return Value{Dimension: a.Dimension}
@@ -130,7 +131,7 @@ func (c *checker) binary(n *ast.BinaryNode) Value {
 		return Value{Node: c.Div(a.Node, b.Node), Dimension: a.times(b.Dimension, -1)}
 	case "**", "^":
 		return c.power(n, a, b)
-	case "and", "&&", "or":
+	case "and", "or":
 		return c.logic(n, a, b)
 	}
 	result := c.common(n.Left, n.Right, a, b)

@@ -23,6 +23,12 @@ type Definition struct {
 	Initial map[string][]Expression `toml:"initial" is:"one-or-many"`
 }
 
+// CheckSyntax returns the first error of syntax in the model.
+func (d *Definition) CheckSyntax() error {
+	_, err := parseModel(d.Model)
+	return err
+}
+
 // Expression is the text of an expression. In TOML it may also be a bare number.
 type Expression string
 

@@ -52,7 +52,7 @@ func (st step) coefficients() ([][]*node, error) {
 				continue
 			}
 			line, linear := st.Linear(st.derivatives[i], other.Node)
-			if !linear || st.dependsOn(line.Slope, st.variables) != nil {
+			if !linear || st.DependsOn(line.Slope, st.variables) != nil {
 				return nil, notExact(v, "it is not linear in "+other.Name)
 			}
 			matrix[i][j] = line.Slope

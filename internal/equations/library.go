@@ -1,10 +1,13 @@
 package equations
 
 import (
+	"cmp"
 	"embed"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,15 +27,48 @@ func Ready(family string) (names []string) {
 	return names
 }
 
-// Resolve reads the library's model that a definition names into an empty table,
-// whose definition is ready. It then makes the definition that model, as amended.
-func Resolve[T any](d *Definition, family string, table *T, ready *Definition) error {
-	name, known := schema.Match(d.Library, Ready(family))
-	if !known {
-		return sim.Refuse("library", "%v", schema.Unknown("model", d.Library, Ready(family)))
+// Resolve writes the library's model that a table names, if any, into that table.
+// The keys that the table has amend it. Texts returns a table's definition, and its other equations.
+func Resolve[T any](family string, table *T, texts func(*T) (*Definition, []*string)) error {
+	d, own := texts(table)
+	if d.Library == "" {
+		return nil
 	}
 	if d.Model != "" {
-		return sim.Refuse("model", "replaces library; give one or the other")
+		return sim.Refuse("library", "cannot stand beside model; to compare models in arms or a sweep, give each a table of its own")
+	}
+	readyTable := new(T)
+	if err := readLibrary(family, d.Library, readyTable); err != nil {
+		return err
+	}
+	ready, readyTexts := texts(readyTable)
+	var problems sim.Problems
+	problems.Include("parameters", checkAgainst(d.Parameters, ready.Parameters))
+	if len(problems) > 0 {
+		return problems
+	}
+	all := ready.Model
+	for i, text := range own {
+		*text = cmp.Or(*text, *readyTexts[i])
+		all += " " + *text
+	}
+	d.Library = ""
+	d.Model = ready.Model
+	d.Method = cmp.Or(d.Method, ready.Method)
+	d.Initial = amended(ready.Initial, d.Initial)
+	// A parameter of a key that the table replaces may be left without a use.
+	used := anyName.FindAllString(fmt.Sprint(all, " ", slices.Collect(maps.Values(d.Initial)), slices.Collect(maps.Values(d.Parameters))), -1)
+	maps.DeleteFunc(ready.Parameters, func(name string, _ []Expression) bool { return !slices.Contains(used, name) })
+	d.Parameters = amended(ready.Parameters, d.Parameters)
+	return nil
+}
+
+var anyName = regexp.MustCompile(namePattern)
+
+func readLibrary[T any](family, model string, into *T) error {
+	name, known := schema.Match(model, Ready(family))
+	if !known {
+		return sim.Refuse("library", "%v", schema.Unknown("model", model, Ready(family)))
 	}
 	text, err := library.ReadFile(path.Join("library", family, name+".toml"))
 	if err != nil {
@@ -42,19 +78,7 @@ func Resolve[T any](d *Definition, family string, table *T, ready *Definition) e
 	if err != nil {
 		return err
 	}
-	problems := schema.Decode(schema.Document{layer}, table)
-	problems.Include("parameters", checkAgainst(d.Parameters, ready.Parameters))
-	if len(problems) > 0 {
-		return problems
-	}
-	d.Library = ""
-	d.Model = ready.Model
-	d.Parameters = amended(ready.Parameters, d.Parameters)
-	d.Initial = amended(ready.Initial, d.Initial)
-	if d.Method == "" {
-		d.Method = ready.Method
-	}
-	return nil
+	return schema.Decode(schema.Document{layer}, into).Err()
 }
 
 // amended returns some values with others in their place. Names match in any letter case.
@@ -82,8 +106,8 @@ func checkAgainst(given, defaults map[string][]Expression) error {
 		}
 		value, err := Constant(given[name][0])
 		usual, usualErr := Constant(defaults[spelling][0])
-		if err == nil && usualErr == nil && !value.fits(usual.Dimension) {
-			message := "is " + value.described() + ", but must be " + usual.described() + ", as in \"" + string(defaults[spelling][0]) + "\""
+		if err == nil && usualErr == nil && !value.Fits(usual.Dimension) {
+			message := fmt.Sprintf("is %s, but must be %s, as in %q", value.described(), usual.described(), defaults[spelling][0])
 			problems = append(problems, sim.Problem{Key: schema.Key(name), Offset: 1, Message: message})
 		}
 	}

@@ -32,7 +32,11 @@ var (
 
 // parseModel reads lines of the forms "dx/dt = f : unit", "x = f : unit" and
 // "x : unit", each with optional flags.
-func parseModel(rest span) (lines []*line, err error) {
+func parseModel(text string) (lines []*line, err error) {
+	rest, err := wholeOf("model", text)
+	if err != nil {
+		return nil, err
+	}
 	for !rest.isEmpty() {
 		if len(lines) == MaxNames {
 			return nil, rest.refuse("a model can have %d lines at most", MaxNames)
@@ -103,7 +107,11 @@ type statement struct {
 
 var statementStart = regexp.MustCompile(`^(` + namePattern + `)\s*([-+*/]?)=`)
 
-func parseStatements(rest span) (statements []statement, err error) {
+func parseStatements(key, text string) (statements []statement, err error) {
+	rest, err := wholeOf(key, text)
+	if err != nil {
+		return nil, err
+	}
 	for !rest.isEmpty() {
 		var s span
 		s, rest = firstLine(rest)

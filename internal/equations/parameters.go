@@ -43,7 +43,7 @@ func (s *System) declareParameter(l *line, unit Value) {
 	find := d.find
 	d.find = func() Value {
 		v := find()
-		if !v.fits(unit.Dimension) {
+		if !v.Fits(unit.Dimension) {
 			s.Refuse(parameterKey(name), "is %s, but the model declares that %s is %s", v.described(), name, unit.described())
 		}
 		return Value{Node: v.Node, Dimension: unit.Dimension, Truth: unit.Truth}
@@ -65,7 +65,7 @@ func (s *System) oneOrList(key string, texts []Expression, random formula.Varies
 		case err != nil:
 			s.note(sim.Refuse(key, "value %d: %v", i+1, err))
 			return s.zero()
-		case !list.anyDimension && !v.fits(list.Dimension):
+		case !list.anyDimension && !v.Fits(list.Dimension):
 			s.note(sim.Refuse(key, "value %d is %s, but those before it are %s", i+1, v.described(), list.described()))
 		case !v.anyDimension:
 			list = Value{Node: list.Node, Dimension: v.Dimension}
@@ -88,27 +88,34 @@ func Constant(text Expression) (Value, error) {
 // start reads the initial values, which may refer to one another.
 func (s *System) start(initial map[string][]Expression) {
 	var names []string
+	var own []*Variable
 	for _, v := range s.Variables {
+		_, isGiven := s.scope.Variables[v.Name]
+		if isGiven {
+			v.Initial = v.Node
+			continue
+		}
 		names = append(names, v.Name)
+		own = append(own, v)
 	}
 	for _, name := range slices.Sorted(maps.Keys(initial)) {
 		key := schema.Key("initial", name)
 		v := s.Variable(name)
-		if v == nil {
+		if !slices.Contains(own, v) {
 			s.note(sim.Refuse(key, "%v", schema.Unknown("variable", name, names)))
 			return
 		}
 		value := s.oneOrList(key, initial[name], formula.Always)
-		if !value.fits(v.Dimension) {
+		if !value.Fits(v.Dimension) {
 			s.Refuse(key, "is %s, but %s is %s", value.described(), name, v.described())
 		}
 		v.Initial = value.Node
 	}
 	known := map[*node]*node{}
-	for pending := s.Variables; len(pending) > 0 && s.Err() == nil; {
+	for pending := own; len(pending) > 0 && s.Err() == nil; {
 		var later []*Variable
 		for _, v := range pending {
-			if s.dependsOn(v.Initial, pending) != nil {
+			if s.DependsOn(v.Initial, pending) != nil {
 				later = append(later, v)
 				continue
 			}
@@ -122,8 +129,8 @@ func (s *System) start(initial map[string][]Expression) {
 	}
 }
 
-// dependsOn returns the first of some variables that a formula depends on, or nil.
-func (s *System) dependsOn(n *node, variables []*Variable) *Variable {
+// DependsOn returns the first of some variables that a formula depends on, or nil.
+func (s *System) DependsOn(n *node, variables []*Variable) *Variable {
 	leaves := formula.Leaves(n)
 	for _, v := range variables {
 		if slices.Contains(leaves, v.Node) {
@@ -131,6 +138,14 @@ func (s *System) dependsOn(n *node, variables []*Variable) *Variable {
 		}
 	}
 	return nil
+}
+
+// Parameter returns a parameter's value, and whether it is a constant of that dimension.
+func (s *System) Parameter(name string, d Dimension) (float64, bool) {
+	if !slices.Contains(s.parameters, name) || s.defined[name].Dimension != d {
+		return 0, false
+	}
+	return s.defined[name].Constant()
 }
 
 // Finish refuses a parameter that nothing has read, and returns the first error.

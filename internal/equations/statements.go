@@ -28,9 +28,7 @@ type Outlet struct {
 
 // Statements reads the assignments of a key, such as a reset. They run in order.
 func (s *System) Statements(key, text string, outlet Outlet) Effect {
-	whole, err := wholeOf(key, text)
-	s.note(err)
-	statements, err := parseStatements(whole)
+	statements, err := parseStatements(key, text)
 	s.note(err)
 	effect := Effect{}
 	locals := map[string]*local{}
@@ -42,7 +40,12 @@ func (s *System) Statements(key, text string, outlet Outlet) Effect {
 		right := c.check()
 		s.refuseNoise(c.span, right.Node)
 		target := c.target(st, right, outlet)
-		effect[target.Node] = s.Substitute(effect, c.assigned(st, target, right))[0]
+		value := c.assigned(st, target, right)
+		v := s.Variable(st.name.text())
+		if v != nil && v.Bound != nil {
+			value = v.Bound(value)
+		}
+		effect[target.Node] = s.Substitute(effect, value)[0]
 	}
 	for _, name := range slices.Sorted(maps.Keys(locals)) {
 		delete(effect, locals[name].Node)
@@ -103,7 +106,7 @@ func (c *checker) assigned(st statement, target, right Value) *node {
 	switch {
 	case scales && right.Dimension != Plain:
 		c.fail(c.span, "%v is %s, but a factor on %s must be a plain number", c.span, right.described(), st.name.text())
-	case !scales && !right.fits(target.Dimension):
+	case !scales && !right.Fits(target.Dimension):
 		c.fail(c.span, "%v is %s, but %s is %s", c.span, right.described(), st.name.text(), target.described())
 	case target.Truth && (!right.Truth || st.operator != ""):
 		c.fail(c.span, "%s is boolean, and can only be set to a condition", st.name.text())
@@ -119,4 +122,10 @@ func (c *checker) assigned(st statement, target, right Value) *node {
 		return c.Div(target.Node, right.Node)
 	}
 	return right.Node
+}
+
+// CheckStatements returns the first error of syntax in the assignments of a key.
+func CheckStatements(key, text string) error {
+	_, err := parseStatements(key, text)
+	return err
 }

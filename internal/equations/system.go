@@ -16,11 +16,15 @@ const (
 	EventDriven      = "event-driven"
 	ClockDriven      = "clock-driven"
 	constantFlag     = "constant"
+	sharedFlag       = "shared"
 	constantOverDt   = "constant over dt"
 )
 
 // TimeInput names the input that holds t.
 const TimeInput = "t"
+
+// LevelInput names the input that holds a modulator's level.
+func LevelInput(modulator string) string { return "level of " + modulator }
 
 // Scope is what surrounds a model.
 type Scope struct {
@@ -30,7 +34,7 @@ type Scope struct {
 	Hints map[string]string
 	// Flags are those that a differential equation can have.
 	Flags []string
-	// Variables exist even if the model does not declare them.
+	// Variables exist even if the model does not declare them, and have their values from elsewhere.
 	Variables map[string]Dimension
 }
 
@@ -49,10 +53,12 @@ type Variable struct {
 	// Derivative is nil without a differential equation, and Flag is that equation's.
 	Derivative *formula.Node
 	Flag       string
-	// Initial depends on no variable.
+	// Initial depends on no variable but those of the scope.
 	Initial *formula.Node
 	// Remainder, if set, is an input that holds what rounding has taken from the variable.
 	Remainder *formula.Node
+	// Bound, if set, limits each value that a statement gives it.
+	Bound func(*formula.Node) *formula.Node
 
 	line *line
 }
@@ -99,15 +105,29 @@ func (s *System) Variable(name string) *Variable {
 	return s.Variables[i]
 }
 
+// Value returns a variable or a named expression. It has no Node if there is none of that name.
+func (s *System) Value(name string) Value {
+	if s.Variable(name) != nil {
+		return s.Variable(name).Value
+	}
+	return s.Named[name]
+}
+
+// Names returns those of the variables and the named expressions.
+func (s *System) Names() (names []string) {
+	for _, v := range s.Variables {
+		names = append(names, v.Name)
+	}
+	return append(names, slices.Sorted(maps.Keys(s.Named))...)
+}
+
 // Check reads a definition whose library has been resolved.
 func (d *Definition) Check(g *formula.Graph, scope Scope) *System {
 	s := &System{
 		Graph: g, scope: scope, method: d.Method,
 		Named: map[string]Value{}, Lists: map[string][]float64{}, defined: map[string]*definition{},
 	}
-	text, err := wholeOf("model", d.Model)
-	s.note(err)
-	lines, err := parseModel(text)
+	lines, err := parseModel(d.Model)
 	s.note(err)
 	s.defineParameters(d.Parameters)
 	for _, l := range lines {
@@ -136,34 +156,30 @@ func (s *System) unitOf(l *line) Value {
 	case "integer":
 		return Value{}
 	}
-	units := &System{Graph: s.Graph, scope: Scope{Given: map[string]Value{}}}
-	for _, u := range namedUnits {
-		units.scope.Given[u.name] = Value{Node: s.Number(1), Dimension: u.Dimension}
-	}
-	unit := (&checker{System: units, expression: l.unit}).check()
-	if units.err != nil {
+	units := &System{Graph: s.Graph}
+	unit := (&checker{System: units, expression: l.unit}).value(l.unit.root)
+	if units.err != nil || unit.Dimension == Plain && !unit.Is(1) {
 		s.note(l.unit.refuse("%v is not a unit, such as volt, amp, siemens, second or 1", l.unit.span))
 	}
 	return Value{Dimension: unit.Dimension}
 }
 
 // flagOf checks a line's flags, and returns the one that it has, or "".
-func (s *System) flagOf(l *line) string {
-	allowed := []string{constantFlag}
+func (s *System) flagOf(l *line) (flag string) {
+	allowed := []string{constantFlag, sharedFlag}
 	if l.differential {
 		allowed = s.scope.Flags
 	} else if l.right != nil {
 		allowed = []string{constantOverDt}
 	}
-	if len(l.flags) == 0 {
-		return ""
-	}
-	flag := strings.Join(strings.Fields(l.flags[0].text()), " ")
-	if !slices.Contains(allowed, flag) {
-		s.note(l.flags[0].refuse("in %s: %v", l.title(), schema.Unknown("flag", flag, allowed)))
-	}
-	if len(l.flags) > 1 {
-		s.note(l.flags[1].refuse("%s can have only one flag", l.title()))
+	for i, written := range l.flags {
+		flag = strings.Join(strings.Fields(written.text()), " ")
+		if !slices.Contains(allowed, flag) {
+			s.note(written.refuse("in %s: %v", l.title(), schema.Unknown("flag", flag, allowed)))
+		}
+		if i > 0 && l.right != nil {
+			s.note(written.refuse("%s can have only one flag", l.title()))
+		}
 	}
 	return flag
 }
@@ -190,8 +206,8 @@ func (s *System) declare(l *line) {
 		s.note(l.name.refuse("%s is also among the parameters; its starting value belongs in initial", name))
 	case s.defined[name] != nil:
 		s.note(l.name.refuse("%s is defined twice", name))
-	case flag == constantFlag && !isFixed:
-		s.note(l.name.refuse("%s is constant, so it needs a value in parameters", name))
+	case flag == constantFlag && !isFixed || flag == sharedFlag:
+		s.note(l.name.refuse("%s is %s, so it needs a value in parameters", name, flag))
 	case l.right != nil && !l.differential:
 		s.defined[name] = &definition{find: func() Value { return s.named(l, unit, flag) }}
 	case len(s.Variables) == MaxVariables:
@@ -213,7 +229,7 @@ func (s *System) addVariable(name string, unit Value, l *line) *Variable {
 func (s *System) right(l *line, want Dimension) Value {
 	c := &checker{System: s, expression: *l.right, title: l.title(), random: formula.Always}
 	v := c.check()
-	if !v.fits(want) {
+	if !v.Fits(want) {
 		return c.fail(c.span, "%v is %s, but must be %s", c.span, v.described(), want.described())
 	}
 	return v
@@ -245,8 +261,8 @@ func (s *System) define(l *line) {
 }
 
 // Expression reads the text of another key, such as a threshold.
-func (s *System) Expression(key string, text Expression) Value {
-	v, at := s.read(key, text, formula.Always)
+func (s *System) Expression(key, text string) Value {
+	v, at := s.read(key, Expression(text), formula.Always)
 	s.refuseNoise(at, v.Node)
 	return v
 }
@@ -281,7 +297,7 @@ func (s *System) refuseNoise(at span, n *node) {
 
 // Refuse notes an error that concerns the text of a key as a whole.
 func (s *System) Refuse(key, format string, args ...any) {
-	s.note(span{key: key}.refuse(format, args...))
+	s.note(sim.Refuse(key, format, args...))
 }
 
 // RefuseLine notes an error that concerns a variable's line.

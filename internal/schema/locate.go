@@ -27,7 +27,7 @@ func (d Document) Locate(err error) error {
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
 		if _, seen := places[problem.Key]; !seen {
 			layer, key := d.origin(SplitKey(problem.Key))
-			places[problem.Key] = layer.place(key)
+			places[problem.Key] = layer.place(key).at(problem.Offset)
 			problem.Place = places[problem.Key].String()
 			located = append(located, problem)
 		}
@@ -75,12 +75,25 @@ func (d Document) origin(key []string) (origin *Layer, longest []string) {
 // place is a line of a layer, or the whole of it if line is zero.
 type place struct {
 	*Layer
-	line int
+	line, column int
+	start        int // the byte at which the parser places the key's value
+}
+
+// at narrows the place of a string to one of its bytes, counted from 1, if that is positive.
+func (p place) at(offset int) place {
+	if offset == 0 || p.line == 0 {
+		return p
+	}
+	line, column := within(p.text, p.start, offset-1)
+	return place{Layer: p.Layer, line: cmp.Or(line, p.line), column: column}
 }
 
 func (p place) String() string {
 	if p.line == 0 {
 		return p.name
+	}
+	if p.column > 0 {
+		return fmt.Sprintf("%s:%d:%d", p.name, p.line, p.column)
 	}
 	return fmt.Sprintf("%s:%d", p.name, p.line)
 }
@@ -103,7 +116,7 @@ func (l *Layer) place(key []string) place {
 		}
 		var at toml.ParseError
 		if key = key[1:]; len(key) == 0 && errors.As(l.meta.PrimitiveDecode(value, new(refusal)), &at) && at.Position.Line > 0 {
-			return place{l, at.Position.Line}
+			return place{Layer: l, line: at.Position.Line, start: at.Position.Start}
 		}
 		level = nil
 		_ = l.meta.PrimitiveDecode(value, &level) // stays empty unless it is a table
@@ -112,5 +125,5 @@ func (l *Layer) place(key []string) place {
 			key = []string{slices.Min(slices.Collect(maps.Keys(level)))}
 		}
 	}
-	return place{l, 0}
+	return place{Layer: l}
 }

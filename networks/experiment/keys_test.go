@@ -26,6 +26,9 @@ import (
 // command line's tests cover them.
 var outsideExperiments = []string{"name", "analysis", "arm", "protocol", "sweep", "responses.false_discovery_rate"}
 
+// writtenOut are the keys that checking replaces by what they stand for. The tests of package equations cover them.
+var writtenOut = []string{"neuron(equations).library", "plasticity(equations).library"}
+
 // Each key of each table and kind must change the outcome of one of the small
 // experiments in testdata/keys, or else be refused wherever it is changed. A new
 // kind needs such a specimen, and so does a key that acts only beside another.
@@ -131,7 +134,7 @@ func registeredKeys(table reflect.Type, id string) (ids []string) {
 	keys, family := schema.Describe(schema.New(table))
 	for _, key := range keys {
 		switch inner := keyID(id, key.Name); {
-		case slices.Contains(outsideExperiments, inner):
+		case slices.Contains(outsideExperiments, inner) || slices.Contains(writtenOut, inner):
 		case key.Table != nil:
 			ids = append(ids, registeredKeys(key.Table, tableID(inner, key.Table))...)
 		default:

@@ -31,6 +31,9 @@ func newTester(d *Description, network *networks.Description, set *data.Set) (*t
 	if err != nil {
 		return nil, err
 	}
+	if err := network.Transmit(p.Network); err != nil {
+		return nil, err
+	}
 	p.blind = true
 	p.choose = func(labels []int) {
 		for row := range labels {

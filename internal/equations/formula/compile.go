@@ -25,7 +25,7 @@ const Listed = "(listed)"
 type Program struct {
 	// Vectors are what the caller binds, by number: inputs, and formulas that vary [ByLane].
 	Vectors []*Node
-	// Read and Written say of each of those whether the program reads it, and sets it.
+	// Read and Written say of each of those whether the program needs its old values, and sets new ones.
 	Read, Written []bool
 
 	code      machine.Program
@@ -38,6 +38,19 @@ type Program struct {
 
 // Len returns the number of instructions.
 func (p *Program) Len() int { return len(p.code.Code) }
+
+// IsRandom reports whether the program draws random numbers as it runs.
+func (p *Program) IsRandom() bool { return len(p.streams) > 0 }
+
+// FixedVectors returns how many of the vectors vary [ByLane].
+func (p *Program) FixedVectors() (n int) {
+	for _, v := range p.Vectors {
+		if v.Varies == ByLane {
+			n++
+		}
+	}
+	return n
+}
 
 // compiler holds what the stages of a program share.
 type compiler struct {
