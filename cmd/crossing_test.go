@@ -31,6 +31,9 @@ var variants = map[string][]string{
 	"online-late-eta": {"online", "modulator.eta.delay=6ms", "plasticity.iff.eligibility=10ms"},
 	"lesions": {"mnist", `network.neuron=["lif", "rate"]`, "network.inhibitory=0.25", `projection."layer1.forward".connect={kind="bernoulli", probability=0.5}`,
 		`disruption.cut={kind="lesion", projections="backward", share=0.5}`, `disruption.opto={kind="inhibit", populations="layer1", neurons=0.5, window=["-4ms", "8ms"]}`},
+	"sequence-table": {"mnist", "network.neuron=lif", `sequence.own={kind="table", path="testdata/trials.csv", repeats=8}`, "stage.only.sequence=own",
+		"responses.sequences=own", `record.played={kind="spikes", population="layer1", during="sequences"}`,
+		`disruption.opto={kind="stimulate", populations="layer2", share=0.5}`},
 	"frequent-reward": {"distal-reward", "modulator.dopamine.window=500ms", "modulator.dopamine.delay=50ms",
 		"modulator.dopamine.jitter=100ms"},
 }

@@ -50,6 +50,7 @@ func runBlock(t *testing.T, block string) {
 		testkit.Must(t, os.WriteFile(path, []byte(content), 0o666))
 	}
 	writeImagesOrEvents(t, d)
+	writeSequenceTables(t, d)
 	etasim(t, 0, "check", file)
 	if len(d.Input) > 0 {
 		x := testkit.Start(t, 1, file)

@@ -119,11 +119,37 @@ func contrastNotes(findings []*verdict.Finding, hasVerdicts bool) []string {
 	}
 	if slices.Contains(contrastNames(findings), "deviance") {
 		notes = append(notes, "Deviance detection takes both oddball and deviance to be higher, since an expectation is itself an input, which the control lacks.")
+		notes = append(notes, detectingLayers(findings)...)
 	}
 	if len(unmatched) > 0 {
 		notes = append(notes, "The conditions of "+strings.Join(unmatched, " and ")+" have no class of stimuli in common, so the stimuli alone may make them differ.")
 	}
 	return notes
+}
+
+// detectingLayers says for each arm with verdicts where a deviant is above both the standard and the control.
+func detectingLayers(findings []*verdict.Finding) (notes []string) {
+	judged := slices.DeleteFunc(slices.Clone(findings), func(f *verdict.Finding) bool {
+		return f.Verdict == "" || f.Arm == "" || f.Layer == verdict.All || f.Contrast != "oddball" && f.Contrast != "deviance"
+	})
+	var arms []string
+	for _, arm := range distinctBy(judged, armOf) {
+		higher := map[string]int{}
+		var layers []string
+		for _, f := range judged {
+			if f.Arm == arm && f.Verdict == verdict.Higher {
+				higher[f.Layer]++
+				if higher[f.Layer] == 2 {
+					layers = append(layers, f.Layer)
+				}
+			}
+		}
+		arms = append(arms, arm+": "+cmp.Or(strings.Join(layers, ", "), "none"))
+	}
+	if len(arms) == 0 {
+		return nil
+	}
+	return []string{"The layers in which both are shown to be higher are, in " + strings.Join(arms, "; in ") + "."}
 }
 
 func (r *run) responses() Section {

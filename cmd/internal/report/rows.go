@@ -86,7 +86,7 @@ func rangeOf(column string) verdict.Range {
 	switch measure {
 	case "accuracy", "test_accuracy", "validation_accuracy", "probe_accuracy":
 		return verdict.Shares
-	case "suppression", "tau":
+	case "suppression", "tau", "index":
 		return verdict.Indices
 	case "positive", "negative", "expected", "unexpected", "surprise_positive", "surprise_negative", "rate_hz":
 		return verdict.Sizes

@@ -11,6 +11,7 @@ import (
 
 	"github.com/etasim/etasim/cmd/internal/report"
 	"github.com/etasim/etasim/cmd/internal/rundir"
+	"github.com/etasim/etasim/cmd/internal/verdict"
 	"github.com/etasim/etasim/networks"
 )
 
@@ -34,6 +35,12 @@ func measures(s *rundir.Summary) map[string]float64 {
 		for name, arm := range s.Arms {
 			values["suppression."+name] = arm.Suppression.Mean
 			values["accuracy."+name] = arm.Accuracy.Mean
+		}
+	}
+	for _, f := range s.Contrasts {
+		isBaseline := f.Arm == "" && s.Results != nil
+		if f.Layer == verdict.All && f.Dose == "" && !isBaseline {
+			values[strings.TrimSuffix("index."+f.Contrast+"."+f.Arm, ".")] = f.Index.Mean
 		}
 	}
 	if s.Status != rundir.Done {
