@@ -48,6 +48,12 @@ func shorten(t *testing.T, d *experiment.Description) (settings []string) {
 		settings = append(settings, testkit.Blobs(t, 120, 20, 10)...)
 		settings = append(settings, "data.validation=20", "data.test_limit=40")
 	}
+	for key, value := range d.Keys() {
+		most := map[string]float64{"blocks": 4, "trials": 10, "habituation": 1, "repeats": 8}[key[strings.LastIndex(key, ".")+1:]]
+		if strings.HasPrefix(key, "sequence.") && most > 0 && number(value) > most {
+			settings = append(settings, fmt.Sprint(key, "=", most))
+		}
+	}
 	takesEpochs := len(d.Stage) == 0
 	for name, stage := range d.Stage {
 		if stage.Epochs == nil {
@@ -91,8 +97,6 @@ func narrow(d *experiment.Description) (settings []string) {
 			})
 		case key == "train.batch":
 			value = fmt.Sprint(min(number(value), mostInBatch))
-		case strings.HasPrefix(key, "sequence.") && (last == "blocks" || last == "trials" || last == "habituation"):
-			value = fmt.Sprint(min(number(value), map[string]float64{"blocks": 4, "trials": 10, "habituation": 1}[last]))
 		case last == "doses" && strings.Count(value, ",") > 0:
 			value = value[:strings.Index(value, ",")] + "]"
 		case share < 1 && (last == "size" || last == "indegree" || last == "outdegree"):

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -57,7 +58,7 @@ func newPlayer(d *Description, network *networks.Description, m *materials) (*pl
 	if err != nil {
 		return nil, err
 	}
-	if err := p.checkSteps(); err != nil {
+	if err := cmp.Or(p.checkSteps(), network.Transmit(p.Network)); err != nil {
 		return nil, err
 	}
 	p.ExpectWeights(p.Stored()) // it always takes the trainer's
