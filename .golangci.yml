@@ -27,7 +27,11 @@ linters:
         models:
           files: ["**/neurons/**", "**/synapses/**", "**/plasticity/**", "**/modulators/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/etasim/etasim/sim, github.com/etasim/etasim/internal/equations]
+          allow: [$gostd, github.com/etasim/etasim/sim, github.com/etasim/etasim/internal/equations, github.com/etasim/etasim/internal/columns]
+        lesions:
+          files: ["**/lesions/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/etasim/etasim/sim, github.com/etasim/etasim/modulators]
     forbidigo:
       forbid:
         - { pattern: '^(fmt\.Print.*|os\.Exit|os\.Std(out|err))$', msg: only cmd prints or exits }

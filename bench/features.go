@@ -127,7 +127,9 @@ func (b *bench) feature(f feature) {
 			timers = append(timers, func() float64 { return b.runTorch(f.data, f.torch) })
 		}
 		times := b.medians(timers...)
-		if cli, api = append(cli, times[0]), append(api, times[1]); len(times) > 2 {
+		cli = append(cli, times[0])
+		api = append(api, times[1])
+		if len(times) > 2 {
 			beside = fmt.Sprintf("%.1f", times[2]/times[0])
 		}
 	}
@@ -141,7 +143,8 @@ func (b *bench) feature(f feature) {
 func milliseconds(times []float64) string {
 	cells := make([]string, len(times))
 	for i, seconds := range times {
-		if cells[i] = fmt.Sprintf("%.0f", 1000*seconds); seconds < 0.01 {
+		cells[i] = fmt.Sprintf("%.0f", 1000*seconds)
+		if seconds < 0.01 {
 			cells[i] = fmt.Sprintf("%.1f", 1000*seconds)
 		}
 	}

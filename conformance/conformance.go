@@ -46,7 +46,8 @@ func Experiment(describe func() *experiment.Description) (err error) {
 		// A fresh copy lacks what was not saved, and a used one has too much.
 		for kind, x := range map[string]*experiment.Experiment{"fresh": c.start(2), "used": unbroken} {
 			if c.failure == nil && err == nil {
-				if c.failure = x.Restore(states[at]); c.advance(x, steps-at) != want {
+				c.failure = x.Restore(states[at])
+				if c.advance(x, steps-at) != want {
 					err = fmt.Errorf("a %s network that resumes after step %d ends elsewhere: some state is not declared, or not reset", kind, at)
 				}
 			}

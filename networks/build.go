@@ -70,13 +70,23 @@ func (d *Description) buildPopulations(n *Network, problems *sim.Problems) {
 		}
 		n.Populations[name] = p
 		if table.Inhibitory != nil {
-			p.Dale = true
-			p.Excitatory = p.Size - int(math.Round(*table.Inhibitory*float64(p.Size)))
+			problems.Include(tableKey(populationRole, name), followDale(p, *table.Inhibitory))
 		}
 		if table.Readout {
 			n.Readout = append(n.Readout, p)
 		}
 	}
+}
+
+// followDale makes a share of a population's neurons inhibitory, and the others excitatory.
+func followDale(p *sim.Population, share float64) error {
+	inhibitory := int(math.Round(share * float64(p.Size)))
+	if share > 0 && inhibitory == 0 || share < 1 && inhibitory == p.Size {
+		return sim.Refuse("inhibitory", "%v of %d neurons rounds to %d, so all would have one sign", share, p.Size, inhibitory)
+	}
+	p.Dale = true
+	p.Excitatory = p.Size - inhibitory
+	return nil
 }
 
 func (d *Description) buildProjections(n *Network, problems *sim.Problems) {

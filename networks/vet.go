@@ -1,6 +1,7 @@
 package networks
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/etasim/etasim/modulators"
@@ -31,6 +32,22 @@ func (d *Description) Vet(n *Network) error {
 		problems.Include(tableKey(disruptionRole, name), vetLayers(d.Disruption[name], n))
 	}
 	return problems.Err()
+}
+
+// CheckFork refuses a network that would cut the weights which it takes over from another.
+func (n *Network) CheckFork(trunk *Network) error {
+	for _, before := range trunk.stored() {
+		after := n.Projection(before.Name)
+		for pre := 0; after != nil && pre < before.Source.Size; pre++ {
+			low, high := before.Bounds(pre)
+			newLow, newHigh := after.Bounds(pre)
+			if newLow > low || newHigh < high {
+				return fmt.Errorf("narrows the bounds or the signs of projection %q, which would cut the weights that the trunk has learned; "+
+					"set that for the whole experiment, or sweep it", before.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // vetLayers refuses a disruption at a population which its channel does not reach.

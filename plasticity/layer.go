@@ -26,9 +26,10 @@ type layer struct {
 }
 
 func (l *layer) build(projections []*sim.Projection, channel sim.Channel) error {
-	l.sampling = sim.Periods(l.Component.Onset+l.Ticks(l.Gated.Onset), l.Length, l.TicksOr(l.Interval, l.target.Period))
+	onset := l.Timing.Onset // the label's
+	l.sampling = sim.Periods(onset+l.Ticks(l.Onset), l.Length, l.TicksOr(l.Interval, l.target.Period))
 	if l.sampling.Len() == 0 {
-		return sim.Refuse("onset", "leaves no whole interval before the trial ends, %v after the label's onset", l.Time(l.Length-l.Component.Onset))
+		return sim.Refuse("onset", "leaves no whole interval before the trial ends, %v after the label's onset", l.Time(l.Length-onset))
 	}
 	l.maxAge = sim.Tick(min(float64(channel.Silence(l.target)-1), float64(horizon*l.Eligibility/l.Dt)))
 	if l.maxAge > sim.MaxKeep {

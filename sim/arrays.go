@@ -19,7 +19,7 @@ type Arrays struct {
 	err    error           // the first
 }
 
-// AnyLength, as the first length of a shape, lets [Import] take any.
+// AnyLength stands for the first length of a shape, where [Import] is to take any.
 const AnyLength = -1
 
 // Export adds an array of zeros, and returns its values for the caller to fill.

@@ -96,6 +96,19 @@ func (p *Projection) Bounds(pre int) (low, high float32) {
 	return p.Min, min(p.Max, 0)
 }
 
+// CheckWeight refuses a weight that a source neuron's synapses cannot have.
+func (p *Projection) CheckWeight(pre int, weight float32) error {
+	low, high := p.Bounds(pre)
+	switch {
+	case weight < p.Min || weight > p.Max:
+		return fmt.Errorf("has weights outside the projection's bounds, %v to %v", p.Min, p.Max)
+	case weight < low || weight > high:
+		return fmt.Errorf("has the weight %v from neuron %d, against Dale's law: the first %d neurons of %q excite, and the others inhibit",
+			weight, pre, p.Source.Excitatory, p.Source.Name)
+	}
+	return nil
+}
+
 // Each calls visit for every synapse of one source neuron, in order.
 func (p *Projection) Each(pre int, visit func(post int, weight float64)) {
 	row := p.Synapses.Row(p.row[:0], pre)
@@ -136,10 +149,9 @@ func (p *Projection) Import(weights []float32) error {
 		if len(rest) < len(p.row) {
 			return fmt.Errorf("has too few weights, %d, for the shape %v", len(weights), p.Synapses.Shape())
 		}
-		low, high := p.Bounds(pre)
 		for _, weight := range rest[:len(p.row)] {
-			if weight < low || weight > high {
-				return fmt.Errorf("has weights outside the projection's bounds, %v to %v for source %d", low, high, pre)
+			if err := p.CheckWeight(pre, weight); err != nil {
+				return err
 			}
 		}
 		rest = rest[len(p.row):]

@@ -12,6 +12,7 @@ package synapses
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/etasim/etasim/sim"
@@ -132,6 +133,11 @@ func (d *Projection) Build(c *sim.Component, source, target *sim.Population) (*s
 }
 
 func (d *Projection) hasAutapses() bool { return d.Autapses == nil || *d.Autapses }
+
+// WiredAs reports whether two tables join the same pairs.
+func (d *Projection) WiredAs(other *Projection) bool {
+	return reflect.DeepEqual(d.Connect, other.Connect) && d.hasAutapses() == other.hasAutapses()
+}
 
 func (d *Projection) wire(p *sim.Projection) (wiring Wiring, err error) {
 	if d.hasAutapses() {

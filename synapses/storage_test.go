@@ -104,6 +104,37 @@ func TestUnderDalesLawEachNeuronKeepsItsSign(t *testing.T) {
 	}
 }
 
+func TestWhatDalesLawWouldUndoIsRefused(t *testing.T) {
+	dale := []string{"network.layers=[20]", "network.inhibitory=0.2"}
+	for setting, want := range map[string]string{
+		"network.inhibitory=0.01":           "0.01 of 20 neurons rounds to 0",
+		`projection."layer1.lateral".min=0`: "min: must leave room",
+		`projection."layer1.lateral".connect={kind="list", pre=[0, 19], post=[1, 1], weights=[1, 2]}`: "the weight 2 from neuron 19, against Dale's law",
+	} {
+		testkit.Refused(t, "mnist", append(slices.Clip(dale), setting), want)
+	}
+	arm := func(setting string) []string {
+		return []string{"network.layers=[20]", "trial.negatives=uniform", "protocol={}", fmt.Sprintf("arm.a.set=%q", setting)}
+	}
+	for _, setting := range []string{"network.inhibitory=0.2", `projection."layer1.forward".max=0.01`} {
+		testkit.Refused(t, "mnist", arm(setting), "arm.a", "would cut the weights that the trunk has learned")
+	}
+	testkit.Refused(t, "mnist", arm(`projection."layer1.lateral".autapses=false`), "changes the wiring")
+	d, err := experiment.Load("mnist", append(arm(`projection."layer1.forward".max=2`), `projection."layer1.forward".max=1`)...)
+	testkit.Must(t, err)
+	_, err = experiment.New(d)
+	testkit.Must(t, err)
+}
+
+func TestAConnectomeReplacesTheGeneratedWeights(t *testing.T) {
+	file := testkit.File(t, "connectome.csv", "pre,post,weight\n0,1,0.5\n19,1,-2\n")
+	x := testkit.Start(t, 1, "mnist", append(testkit.Blobs(t, 10, 4, 2), "network.layers=[20]", "network.inhibitory=0.2",
+		fmt.Sprintf(`projection."layer1.lateral".connect={kind="file", path=%q}`, file))...)
+	if got := fmt.Sprint(weightsByPair(x, "layer1.lateral")); got != "map[[0 1]:0.5 [19 1]:-2]" {
+		t.Errorf("the weights are %s", got)
+	}
+}
+
 func TestWeightsOfTheWrongSignAreRedrawn(t *testing.T) {
 	settings := []string{"population.a.size=100", "population.b.size=200", "projection.p.deviation=2mV", "projection.p.sign=excitatory"}
 	x := testkit.Start(t, 1, testkit.File(t, "run.toml", pair), settings...)

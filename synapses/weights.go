@@ -48,6 +48,12 @@ func (w *Weights) setBounds(p *sim.Projection, wiring Wiring) {
 	}
 }
 
+// CanDrawOutOfBounds is false if the table has no bounds, or draws nothing.
+func (d *Projection) CanDrawOutOfBounds() bool {
+	signed := d.Sign == "excitatory" || d.Sign == "inhibitory" || d.Sign != "either" && d.Plasticity != "" && d.Weight.Unit != ""
+	return d.Deviation.Value != 0 && (signed || d.Min != nil || d.Max != nil)
+}
+
 // signOf resolves the sign "auto".
 func (w *Weights) signOf(p *sim.Projection, wiring Wiring) string {
 	if w.Sign != "auto" && w.Sign != "" {
@@ -122,10 +128,15 @@ func (w *Weights) checkDale(p *sim.Projection, wiring Wiring) error {
 		return sim.Refuse("sign", "cannot be set: "+reason, p.Source.Name)
 	case w.Weight.Value < 0:
 		return sim.Refuse("weight", "is a size, and cannot be negative: "+reason, p.Source.Name)
-	case wiring.listed.Weights != nil:
-		return sim.Refuse("connect.weights", "cannot be listed: "+reason, p.Source.Name)
-	case p.Min > 0 || p.Max < 0:
-		return sim.Refuse("min", "and max must include zero: "+reason, p.Source.Name)
+	case p.Min > 0 || p.Min == 0 && p.Source.Excitatory < p.Source.Size:
+		return sim.Refuse("min", "must leave room for weights down to zero, and for inhibitory ones below: "+reason, p.Source.Name)
+	case p.Max < 0 || p.Max == 0 && p.Source.Excitatory > 0:
+		return sim.Refuse("max", "must leave room for weights up to zero, and for excitatory ones above: "+reason, p.Source.Name)
+	}
+	for i, weight := range wiring.listed.Weights {
+		if err := p.CheckWeight(int(wiring.listed.Pre[i]), float32(weight)); err != nil {
+			return sim.Refuse("connect", "%v", err)
+		}
 	}
 	return nil
 }

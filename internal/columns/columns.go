@@ -26,10 +26,34 @@ type Table struct {
 // It must have the first.
 func Read(path string, wanted ...string) (*Table, error) {
 	t := &Table{path: path, columns: map[string][]float64{}}
-	if strings.EqualFold(filepath.Ext(path), ".npz") {
+	if isArchive(path) {
 		return t, t.readArchive(wanted)
 	}
 	return t, t.readRows(wanted)
+}
+
+func isArchive(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npz") }
+
+// FileHas reports whether a file with a needed column has one of some others. It
+// reads only the header, and is false if it cannot.
+func FileHas(path, needed string, others ...string) bool {
+	if isArchive(path) {
+		archive, err := zip.OpenReader(path)
+		if err != nil {
+			return false
+		}
+		defer archive.Close()
+		return slices.ContainsFunc(archive.File, func(file *zip.File) bool {
+			_, found := schema.Match(strings.TrimSuffix(file.Name, ".npy"), others)
+			return found
+		})
+	}
+	r, err := table.Open(path, needed)
+	if err != nil {
+		return false
+	}
+	defer r.Close()
+	return slices.ContainsFunc(others, func(name string) bool { return r.Column(name) >= 0 })
 }
 
 func (t *Table) readRows(wanted []string) error {

@@ -47,13 +47,19 @@ func Missing[T any](table *T) []string {
 	return l.lacking(amendment.Amends)
 }
 
-// Amend returns a copy of a table, with the keys that an amendment gives.
+// Amend returns a copy of a table, with the keys that an amendment gives. If
+// the table has a method Amended, that is then told those keys.
 func Amend[T any](table, amendment *T) *T {
 	amended := new(*table)
 	fields := layoutOf(reflect.ValueOf(amended)).fields
+	var keys []string
 	for _, given := range layoutOf(reflect.ValueOf(amendment)).fields {
+		keys = append(keys, given.key)
 		i := slices.IndexFunc(fields, func(f field) bool { return f.key == given.key })
 		fields[i].value.Set(given.value)
+	}
+	if adapter, ok := reflect.TypeAssert[interface{ Amended(keys []string) }](reflect.ValueOf(amended)); ok {
+		adapter.Amended(keys)
 	}
 	return amended
 }

@@ -3,7 +3,6 @@ package experiment
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/etasim/etasim/internal/schema"
@@ -144,7 +143,7 @@ func (p *protocol) checkFork(branch *labelled) error {
 		if after != nil && (after.Source.Size != before.Source.Size || after.Target.Size != before.Target.Size) {
 			return fmt.Errorf("changes the shape of projection %q", before.Name)
 		}
-		if after != nil && before.Saved && !reflect.DeepEqual(p.x.expanded.Projection[before.Name].Connect, branch.x.expanded.Projection[before.Name].Connect) {
+		if after != nil && before.Saved && !p.x.expanded.Projection[before.Name].WiredAs(branch.x.expanded.Projection[before.Name]) {
 			return fmt.Errorf("changes the wiring of projection %q, whose weights come from the trunk", before.Name)
 		}
 	}
@@ -297,6 +296,7 @@ func (p *protocol) vetArms() error {
 		}
 		blameArm(&problems, c.Arm, own.refusals())
 		blameArm(&problems, c.Arm, branch.x.expanded.Vet(branch.x.Network))
+		blameArm(&problems, c.Arm, branch.x.Network.CheckFork(p.x.Network))
 	}
 	if err := inAll.refusals(); err != nil {
 		problems.Add("protocol.set", "%s", oneLine(err))

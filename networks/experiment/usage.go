@@ -141,6 +141,8 @@ func (u usage) idleInProjection(name, key string) *idleness {
 			"To weaken or cut a trained projection, add a [disruption.NAME] table with kind = \"lesion\"", name, u.giver)}
 	case !u.learns && (slices.Contains(learningKeys, key) || given && slices.Contains(boundingKeys, key)):
 		return standsReady("nothing learns here")
+	case key == "out_of_bounds" && !u.network.Projection[name].CanDrawOutOfBounds():
+		return standsReady("no weight can be drawn out of bounds without a deviation, and a min, a max or a sign")
 	case key == "rate_factor" && !plastic:
 		return standsReady("[" + schema.Key("projection", name) + "] has no plasticity")
 	}

@@ -70,7 +70,8 @@ func membraneGo(list []int32, cells *cellSlices, settings *membraneSettings, lo,
 		if until != nil && now < until[i] {
 			continue
 		}
-		if v[i] = max(m.Floor, v[i]+change); v[i] >= m.Threshold+raised {
+		v[i] = max(m.Floor, v[i]+change)
+		if v[i] >= m.Threshold+raised {
 			list[n] = first + int32(i)
 			n++
 		}

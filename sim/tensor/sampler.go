@@ -27,7 +27,8 @@ func newSampler(cumulative func(count float64) float64) *Sampler {
 	p := new(Sampler)
 	for count := 0.0; ; count++ {
 		limit := max(math.Round(cumulative(count)*(1<<32))-1, 0) + math.MinInt32
-		if p.limits = append(p.limits, int32(limit)); limit == math.MaxInt32 {
+		p.limits = append(p.limits, int32(limit))
+		if limit == math.MaxInt32 {
 			return p
 		}
 	}
@@ -46,7 +47,8 @@ func sampleGo(list []int32, counts []float32, limits []int32, key0, key1 uint32,
 		for x := int32(scramble(scramble(uint32(number)+key0) ^ key1)); x > limits[count]; {
 			count++
 		}
-		if counts[i] = float32(count); count > 0 {
+		counts[i] = float32(count)
+		if count > 0 {
 			list[n] = number
 			n++
 		}
