@@ -36,8 +36,8 @@ type Part struct {
 	readings []sim.Reading
 
 	nextNorms time.Time
-	before    map[string][]float32 // the weights before the step under way
-	copying   time.Duration        // how long it took to copy them
+	before    map[*sim.Projection][]float32 // the weights before the step under way
+	copying   time.Duration                 // how long it took to copy them
 }
 
 // Part starts to publish an experiment, which has been started or restored.
@@ -148,27 +148,27 @@ func (p *Part) norms(now time.Time) {
 	if now.Before(p.nextNorms) {
 		return
 	}
-	weights := map[string][]float32{}
-	for _, projection := range p.x.Network.Projections {
-		if projection.Plastic {
-			weights[projection.Name] = slices.Concat(p.x.Network.Weights(projection.Name)...)
-		}
-	}
 	if p.before == nil {
-		p.before = weights
+		p.before = map[*sim.Projection][]float32{}
+		for _, projection := range p.x.Network.Projections {
+			if projection.Plastic {
+				p.before[projection] = projection.Export()
+			}
+		}
 		p.copying = time.Since(now)
 		return
 	}
-	for name, after := range weights {
+	for projection, before := range p.before {
 		var size, change float64
-		for i, before := range p.before[name] {
-			weight := float64(after[i])
-			step := float64(after[i] - before)
+		for i, after := range projection.Export() {
+			weight := float64(after)
+			step := float64(after - before[i])
 			size += weight * weight
 			change += step * step
 		}
-		p.weightNorm.WithLabelValues(p.with(text(name))...).Set(math.Sqrt(size))
-		p.updateNorm.WithLabelValues(p.with(text(name))...).Set(math.Sqrt(change))
+		labels := p.with(text(projection.Name))
+		p.weightNorm.WithLabelValues(labels...).Set(math.Sqrt(size))
+		p.updateNorm.WithLabelValues(labels...).Set(math.Sqrt(change))
 	}
 	p.before = nil
 	cost := p.copying + time.Since(now)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/etasim/etasim/cmd/internal/rundir"
@@ -22,7 +23,7 @@ func (r *Run) Execute(ctx context.Context) (*rundir.Summary, error) {
 	err := r.simulate(ctx)
 	if err == nil {
 		r.freeMemory()
-		err = r.analyse(ctx)
+		err = catchPanic(func() error { return r.analyse(ctx) })
 	}
 	if err == nil {
 		err = r.failedArms()
@@ -56,7 +57,7 @@ func (r *Run) simulate(ctx context.Context) error {
 func (r *Run) end(ctx context.Context, cause error) (*rundir.Summary, error) {
 	// A scheduler that stops a run does not wait for a report.
 	if !errors.Is(cause, ErrStopped) {
-		err := asStop(r.writeReport(ctx, r.finalSummary(cause)))
+		err := asStop(catchPanic(func() error { return r.writeReport(ctx, r.finalSummary(cause)) }))
 		switch {
 		case !errors.Is(err, ErrStopped):
 			cause = errors.Join(cause, err)
@@ -89,6 +90,17 @@ func (r *Run) finalSummary(cause error) *rundir.Summary {
 	summary := r.summary(rundir.Failed)
 	summary.Error = cause.Error()
 	return summary
+}
+
+// catchPanic turns a panic, as of a plugin, into an error. The run then fails as
+// any other does, and spares the other points of a sweep.
+func catchPanic(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return do()
 }
 
 // asStop turns the error of a context into ErrStopped.

@@ -58,7 +58,7 @@ func (r *Run) rewriteFiles() error {
 		}
 	}
 	if r.principal.Finished {
-		return r.principal.rewriteWeights(r.pool)
+		return r.principal.rewriteWeights(r.pools[0])
 	}
 	return nil
 }

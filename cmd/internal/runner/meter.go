@@ -50,26 +50,14 @@ func (r *Run) showProgress(p *part, phase experiment.Phase, by int64) {
 		m.began = time.Now()
 		m.first = m.done
 	}
-	switch {
-	case phase != experiment.Testing:
+	if phase == experiment.Testing {
+		r.layout.showTest(p)
+	} else {
 		r.Watcher.Progress(phase, m.done, m.total)
-	case r.hasArms():
-		r.Watcher.Progress(experiment.Probing, m.done, m.total) // a trunk's test is the baseline probe
-	default:
-		r.Watcher.Progress(phase, p.scored(), p.x.Status().ToScore)
 	}
 	if r.Metrics != nil && m.done > m.first {
 		r.Metrics.Progress(float64(m.done)/float64(m.total), m.timeLeft())
 	}
-}
-
-// scored returns how many stimuli of the test have been scored.
-func (p *part) scored() int64 {
-	status := p.x.Status()
-	if p.x.Phase() == experiment.Finished {
-		return status.ToScore
-	}
-	return status.Scored
 }
 
 // Note passes a line to the watcher. Any goroutine may call it.

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/etasim/etasim/cmd/internal/metrics"
-	"github.com/etasim/etasim/cmd/internal/responses"
 	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim/tensor"
@@ -58,31 +56,26 @@ func (p *part) execute(ctx context.Context, pool *tensor.Pool) error {
 	for err == nil && ctx.Err() == nil && !p.Finished {
 		err = p.change(func() error { return p.step(ctx) })
 	}
-	if err != nil && p.run.hasArms() {
-		return fmt.Errorf("%s: %w", p.name(), err)
+	if err != nil {
+		return fmt.Errorf("%s%w", p.run.layout.where(p), err)
+	}
+	return nil
+}
+
+// change keeps checkpoints out of a change, and out for good if it fails.
+func (p *part) change(do func() error) error {
+	p.run.pause.RLock()
+	defer p.run.pause.RUnlock()
+	err := catchPanic(do)
+	if err != nil {
+		p.run.unsavable.Store(true)
 	}
 	return err
 }
 
-// change keeps checkpoints out of a change, and out for good if it fails.
-// A panic, as of a plugin, fails the run and spares the other points of a sweep.
-func (p *part) change(do func() error) (err error) {
-	p.run.pause.RLock()
-	defer p.run.pause.RUnlock()
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-		if err != nil {
-			p.run.unsavable.Store(true)
-		}
-	}()
-	return do()
-}
-
 func (p *part) open(pool *tensor.Pool) error {
 	if p.trunk != nil && p.trunk.Failure != "" {
-		p.release() // there is nothing to fork from
+		p.end() // there is nothing to fork from
 		return nil
 	}
 	if p.x == nil {
@@ -136,7 +129,7 @@ func (p *part) step(ctx context.Context) error {
 	before, _ := p.x.Progress()
 	evaluation, err := p.x.Step()
 	if err != nil {
-		return p.fail(err)
+		return p.run.layout.fail(p, err)
 	}
 	took := time.Since(began)
 	after, _ := p.x.Progress()
@@ -165,23 +158,12 @@ func (p *part) evaluated(e *experiment.Evaluation) error {
 	if e.Phase != experiment.Validating {
 		p.checkScore(e)
 	}
-	if p.run.hasArms() {
-		if err := p.measure(e); err != nil {
-			return p.fail(err)
-		}
-	}
-	if err := p.measureResponses(e); err != nil {
-		return p.fail(err)
-	}
-	if err := p.keepWeights(e); err != nil {
-		return err
-	}
-	switch {
-	case e.Phase == experiment.Testing && p.run.hasArms():
-		return nil // a baseline, which is among the probes
-	case e.Phase == experiment.Testing:
-		return writeTest(p.run.Folder, e.Score)
-	case e.Phase == experiment.Validating:
+	return p.run.layout.keep(p, e)
+}
+
+// logAccuracy adds a validation or a probe to progress.csv.
+func (p *part) logAccuracy(e *experiment.Evaluation) error {
+	if e.Phase == experiment.Validating {
 		status := p.x.Status()
 		line := fmt.Sprintf("%s epoch %.4g: validation accuracy %.2f%%", status.Stage, status.Epochs, 100*e.Accuracy())
 		p.run.Note(strings.TrimSpace(line))
@@ -196,11 +178,11 @@ func (p *part) tested() bool {
 
 func (p *part) finish(ctx context.Context) error {
 	err := p.judgeClaims(ctx)
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(asStop(err), ErrStopped) {
 		return nil // the run stops, and judges them when it goes on
 	}
 	if err != nil {
-		return p.fail(err)
+		return p.run.layout.fail(p, err)
 	}
 	if err := p.finishRecordings(); err != nil {
 		return err
@@ -209,42 +191,7 @@ func (p *part) finish(ctx context.Context) error {
 		return err
 	}
 	p.checkNetwork()
-	// Arms fork from a trunk's state, and weights.npz follows from the principal's.
-	if p.run.hasArms() && (p.trunk == nil || p.plan.Principal) {
-		p.State = p.x.Save()
-	}
-	p.release()
-	return nil
-}
-
-// fail handles an error of the simulation. That of the whole ends the run, and
-// so does one of the disk. Any other ends just this part, and for good, as it
-// would happen again.
-func (p *part) fail(cause error) error {
-	if !p.run.hasArms() {
-		return cause
-	}
-	for _, source := range p.x.Recordings {
-		if source.Err() != nil {
-			return cause
-		}
-	}
-	p.Failure = cause.Error()
-	p.Warnings = nil
-	// An earlier probe must not pass for the endpoint.
-	p.Probes = nil
-	p.Responses = responses.Tables{}
-	p.Spreads = nil
-	p.Tracked = nil
-	p.Courses = nil
-	p.run.Note(p.describeFailure())
-	if err := p.finishRecordings(); err != nil {
-		return err
-	}
-	if err := p.removeWeights(); err != nil {
-		return err
-	}
-	p.release()
+	p.end()
 	return nil
 }
 
@@ -257,19 +204,13 @@ func (p *part) finishRecordings() error {
 	return err
 }
 
-// release marks the part as finished, and lets go of what nothing needs any more.
-func (p *part) release() {
+// end marks the part as finished, whether or not it has failed.
+func (p *part) end() {
 	p.Finished = true
 	p.recordings = nil
 	p.closeMetrics()
 	p.run.meter.dropRest(p)
-	if p.run.hasArms() {
-		p.x = nil
-		p.hasState = false
-	}
-	if p.trunk != nil && p.trunk.armsLeft.Add(-1) == 0 {
-		p.trunk.State = nil
-	}
+	p.run.layout.release(p)
 	close(p.ended)
 }
 

@@ -50,9 +50,7 @@ func newProgressLog(r *Run, content []byte) *progressLog {
 		l.columns = header
 		return l
 	}
-	if r.hasArms() {
-		l.columns = []string{"seed", "arm", "dose"}
-	}
+	l.columns = r.layout.columns()
 	for _, coordinate := range r.experiment.Position() {
 		l.columns = append(l.columns, coordinate.Name)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/etasim/etasim/cmd/internal/responses"
 	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim/tensor"
@@ -110,30 +109,6 @@ func movesCooldown(before, after *experiment.Description) bool {
 		}
 	}
 	return false
-}
-
-// restoreWhole restores the one part of a run without arms, which may have grown.
-func (r *Run) restoreWhole() error {
-	p := r.principal
-	if err := p.build(r.pool); err != nil {
-		return fmt.Errorf("cannot resume: %w", err)
-	}
-	phase := p.x.Phase()
-	if phase == experiment.Finished || phase == experiment.Testing {
-		return nil
-	}
-	// The test is still to come, so whatever an earlier one gave is outdated.
-	p.Finished = false
-	p.Warnings = nil
-	p.Responses = responses.Tables{}
-	delete(p.Accuracy, experiment.Testing)
-	delete(p.Seconds, experiment.Testing)
-	for name, recorder := range p.x.Description.Record {
-		if recorder.During != "train" {
-			delete(p.Rows, name)
-		}
-	}
-	return nil
 }
 
 // checkKernel notes the kernels of a run that begins, or compares with those noted.

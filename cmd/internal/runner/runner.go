@@ -69,8 +69,10 @@ type Run struct {
 
 	experiment *experiment.Experiment
 	peakBytes  int64
-	pool       *tensor.Pool
-	parts      []*part
+	// pools has one for each part that can run beside the others.
+	pools  []*tensor.Pool
+	layout layout
+	parts  []*part
 	// principal is the part whose weights the folder holds at the end.
 	principal *part
 	// saved is the run's own share of a checkpoint, without that of the parts.
@@ -118,10 +120,9 @@ func start(x *experiment.Experiment, o Options, saved checkpoint) (*Run, error) 
 	r := &Run{Options: o, experiment: x, saved: saved, peakBytes: PeakBytes(x, o.Workers)}
 	r.saved.Tasks = nil
 	r.addParts(saved.Tasks)
-	if r.hasArms() {
-		r.pool = tensor.NewPool(1) // each thread makes a pool of its own
-	} else {
-		r.pool = tensor.NewPool(o.Workers)
+	r.layout = layoutOf(r)
+	for _, workers := range Share(o.Workers, max(1, r.unfinished())) {
+		r.pools = append(r.pools, tensor.NewPool(workers))
 	}
 	if err := r.build(); err != nil {
 		r.Close()
@@ -132,17 +133,15 @@ func start(x *experiment.Experiment, o Options, saved checkpoint) (*Run, error) 
 
 func (r *Run) build() error {
 	began := time.Now()
-	if err := r.experiment.Start(r.pool); err != nil {
+	if err := r.experiment.Start(r.pools[0]); err != nil {
 		return err
 	}
 	r.checkMemory()
 	if err := r.checkData(); err != nil {
 		return err
 	}
-	if !r.hasArms() {
-		if err := r.restoreWhole(); err != nil {
-			return err
-		}
+	if err := r.layout.prepare(); err != nil {
+		return err
 	}
 	r.log = newProgressLog(r, r.saved.Progress)
 	r.checkKernel()
@@ -153,12 +152,17 @@ func (r *Run) build() error {
 	return nil
 }
 
-func (r *Run) hasArms() bool { return len(r.parts) > 1 }
-
-// finished reports whether no part has a step left.
-func (r *Run) finished() bool {
-	return !slices.ContainsFunc(r.parts, func(p *part) bool { return !p.Finished })
+// unfinished counts the parts that have a step left.
+func (r *Run) unfinished() (count int) {
+	for _, p := range r.parts {
+		if !p.Finished {
+			count++
+		}
+	}
+	return count
 }
+
+func (r *Run) finished() bool { return r.unfinished() == 0 }
 
 // Name returns the experiment's name.
 func (r *Run) Name() string { return r.experiment.Description.Name }
@@ -175,7 +179,9 @@ func addOnce(list []string, item string) []string {
 
 // Close releases the workers and the folder.
 func (r *Run) Close() {
-	r.pool.Close()
+	for _, pool := range r.pools {
+		pool.Close()
+	}
 	if r.Folder != nil {
 		r.Folder.Close()
 	}

@@ -45,11 +45,11 @@ func (r *Run) runParts(ctx context.Context) error {
 	ctx, endCheckpoints := context.WithCancel(ctx)
 	group.Go(func() error { return r.checkpointUntil(ctx) })
 	var working sync.WaitGroup
-	for _, workers := range Share(r.Workers, len(queue)) {
+	for _, pool := range r.pools {
 		working.Add(1)
 		group.Go(func() error {
 			defer working.Done()
-			return r.work(ctx, queue, workers)
+			return work(ctx, queue, pool)
 		})
 	}
 	working.Wait()
@@ -67,12 +67,7 @@ func Share(workers, jobs int) []int {
 	return shares
 }
 
-func (r *Run) work(ctx context.Context, queue <-chan *part, workers int) error {
-	pool := r.pool
-	if r.hasArms() {
-		pool = tensor.NewPool(workers)
-		defer pool.Close()
-	}
+func work(ctx context.Context, queue <-chan *part, pool *tensor.Pool) error {
 	for p := range queue {
 		if !p.awaitTrunk(ctx) {
 			break
@@ -92,6 +87,6 @@ func (p *part) awaitTrunk(ctx context.Context) bool {
 		case <-ctx.Done():
 		}
 	}
-	// The whole is built already, and is opened even then, so that it is saved.
-	return ctx.Err() == nil || !p.run.hasArms()
+	// A part that is built already is opened even then, so that it is saved.
+	return ctx.Err() == nil || p.x != nil
 }

@@ -221,7 +221,7 @@ func (s *Session) Restore(path string) error {
 		if err := p.run.writeCheckpoint(p.run.snapshot()); err != nil {
 			return err
 		}
-		return p.open(p.run.pool)
+		return p.open(p.run.pools[0])
 	})
 }
 

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"github.com/etasim/etasim/cmd/internal/rundir"
-	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/networks/experiment"
 )
 
@@ -35,9 +34,7 @@ func (r *Run) summary(status string) *rundir.Summary {
 		s.Results = r.findings.verdicts
 		s.Contrasts = r.findings.contrasts
 	}
-	if !r.hasArms() {
-		addSpikes(s, r.experiment.Network)
-	}
+	r.layout.describe(s)
 	return s
 }
 
@@ -55,40 +52,5 @@ func (r *Run) training(data *experiment.DataReport) *rundir.Training {
 		t.TrainSeconds += p.Seconds[experiment.Training]
 		t.TestSeconds += p.Seconds[experiment.Testing] + p.Seconds[experiment.Probing]
 	}
-	if r.hasArms() {
-		return t
-	}
-	if accuracy, ok := r.principal.Accuracy[experiment.Validating]; ok {
-		t.ValidationAccuracy = &accuracy
-	}
-	if accuracy, ok := r.principal.Accuracy[experiment.Testing]; ok {
-		t.TestAccuracy = &accuracy
-	}
 	return t
-}
-
-// addSpikes adds the firing of a network's spiking populations, if it has any.
-func addSpikes(s *rundir.Summary, n *networks.Network) {
-	var spikes, events float64
-	s.Populations = map[string]rundir.Population{}
-	for name, p := range n.Populations {
-		if p.Fired == nil || p.Fired.Count == 0 {
-			continue
-		}
-		rate := networks.Rate(p, p.Fired.Reading)
-		s.Populations[name] = rundir.Population{Size: p.Size, Spikes: p.Fired.Sum, RateHz: float64(rate)}
-		spikes += p.Fired.Sum
-	}
-	for _, m := range n.Meters() {
-		if m.Name == "synaptic_events" {
-			events += m.Sum
-		}
-	}
-	if s.Timed != nil {
-		s.SynapticEvents = events
-	}
-	if s.Training != nil && s.Trials > 0 && len(s.Populations) > 0 {
-		s.SpikesPerTrial = new(spikes / float64(s.Trials))
-		s.EventsPerTrial = new(events / float64(s.Trials))
-	}
 }

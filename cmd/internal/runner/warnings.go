@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/networks/experiment"
@@ -17,29 +16,18 @@ const hugeSurprise = 1e6
 // several arms share is given once.
 func (r *Run) warnings() []string {
 	var texts []string
-	parts := map[string][]string{}
+	parts := map[string][]*part{}
 	for _, p := range r.parts {
 		for _, text := range p.Warnings {
 			texts = addOnce(texts, text)
-			parts[text] = append(parts[text], p.name())
+			parts[text] = append(parts[text], p)
 		}
 	}
 	all := slices.Clone(r.saved.Warnings)
 	for _, text := range texts {
-		if r.hasArms() {
-			text = fmt.Sprintf("in %s: %s", shortList(parts[text]), text)
-		}
-		all = append(all, text)
+		all = append(all, r.layout.where(parts[text]...)+text)
 	}
 	return all
-}
-
-func shortList(names []string) string {
-	const most = 3
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 func (p *part) warn(format string, args ...any) {
