@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etasim/etasim/cmd/internal/rundir"
 	"github.com/etasim/etasim/networks/experiment"
 )
 
@@ -82,7 +83,7 @@ func loadExperiment(c *cobra.Command, source string, settings []string) (*experi
 	if caller := clientOf(c); caller != nil && source == "-" {
 		return experiment.ParseGenerated("experiment", caller.Experiment, settings...)
 	}
-	return experiment.Load(source, settings...)
+	return rundir.LoadSource(source, settings...)
 }
 
 // noteFolder tells a client, if there is one, which folder the command writes.

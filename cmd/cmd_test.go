@@ -36,11 +36,11 @@ func set(settings ...string) (args []string) {
 	return args
 }
 
-// run runs an experiment into a new folder.
+// run runs an experiment into a new folder, with one worker unless the settings say otherwise.
 func run(t *testing.T, source string, settings ...string) (dir string, summary rundir.Summary) {
 	t.Helper()
 	dir = t.TempDir()
-	etasim(t, 0, append([]string{"run", source, "--out", dir}, set(settings...)...)...)
+	etasim(t, 0, append([]string{"run", source, "--out", dir, "--workers=1"}, set(settings...)...)...)
 	return dir, readJSON[rundir.Summary](t, filepath.Join(dir, rundir.SummaryFile))
 }
 
@@ -79,6 +79,7 @@ func small(t *testing.T, settings ...string) []string {
 }
 
 func TestBitsDoNotDependOnWorkersOrOnHowARunIsWritten(t *testing.T) {
+	t.Parallel()
 	for _, preset := range []string{"mnist", "deep", "paper"} {
 		settings := small(t)
 		dir, want := run(t, preset, append(settings, "--workers=1")...)

@@ -36,6 +36,7 @@ func lint(t *testing.T, text string) {
 }
 
 func TestMetricsAreValidCompleteAndChangeNothing(t *testing.T) {
+	t.Parallel()
 	settings := append(slices.Clip(shortPrediction1), "network.neuron=lif", `name="a \"b\"\\{c}"`, `arm={intact={}, silence={disruptions="silence"}}`)
 	want, _ := run(t, "prediction1", settings...)
 	dir, file := t.TempDir(), filepath.Join(t.TempDir(), "etasim.prom")

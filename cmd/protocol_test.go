@@ -13,6 +13,7 @@ var shortPrediction1 = []string{
 }
 
 func TestArmsForkFromOneStateAndDifferOnlyByTheirDisruption(t *testing.T) {
+	t.Parallel()
 	settings := append(slices.Clip(shortPrediction1), "arm.twin={}")
 	dir, s := run(t, "prediction1", append(settings, "--workers=3")...)
 	hashes := map[string][]string{}
@@ -96,6 +97,7 @@ func TestBadProtocolsAreRefused(t *testing.T) {
 }
 
 func TestADistalRewardFindsItsSynapse(t *testing.T) {
+	t.Parallel()
 	dir, _ := run(t, "distal-reward")
 	chosen, others := column(t, dir, "chosen", "weight_mV"), column(t, dir, "others", "weight_mV")
 	if slices.Max(chosen) != 4 || chosen[len(chosen)-1] < 3.5 || slices.Max(others) > 3.5 {

@@ -75,7 +75,7 @@ const recordWeights = `record.w={kind="weights", projection="layer1.forward", pr
 
 // extended returns a run with two checkpoints that are apart, and what it must come to.
 func extended(t *testing.T) (dir, want string) {
-	settings := small(t, "plasticity.iff.cooldown=0", "data.validation=30", recordWeights, `record.x={kind="activity", population="layer1", during="test", first=1}`)
+	settings := small(t, "plasticity.iff.cooldown=0", "data.validation=30", "analysis.enabled=false", recordWeights, `record.x={kind="activity", population="layer1", during="test", first=1}`)
 	want, _ = run(t, "mnist", append(settings, "train.epochs=3")...)
 	dir, _ = run(t, "mnist", append(settings, "train.epochs=1")...)
 	etasim(t, 0, "resume", dir, "--set", "train.epochs=3")
@@ -83,6 +83,7 @@ func extended(t *testing.T) (dir, want string) {
 }
 
 func TestAFinishedRunCanBeExtended(t *testing.T) {
+	t.Parallel()
 	dir, want := extended(t)
 	sameResults(t, dir, want)
 	stdout, _ := etasim(t, 0, "resume", dir)
@@ -126,7 +127,7 @@ func TestAFullDiskLeavesTheLastCheckpointUsable(t *testing.T) {
 		t.Skip("needs /dev/full")
 	}
 	dir := t.TempDir()
-	settings := small(t, recordWeights)
+	settings := small(t, recordWeights, "analysis.enabled=false")
 	want, _ := run(t, "mnist", settings...)
 	etasim(t, 75, append([]string{"run", "--out", dir, "--max-time=1ns"}, set(settings...)...)...)
 	testkit.Must(t, os.Symlink("/dev/full", filepath.Join(dir, ".checkpoint.partial")))

@@ -9,6 +9,7 @@ import (
 )
 
 func TestBenchmarkNetworksFireAtTheirKnownRates(t *testing.T) {
+	t.Parallel()
 	for preset, accepted := range map[string][2]float64{"cuba": {5, 6.2}, "brunel": {36, 38.5}} {
 		var first string
 		for _, workers := range []int{1, 2, 7} {
@@ -29,6 +30,7 @@ func TestBenchmarkNetworksFireAtTheirKnownRates(t *testing.T) {
 }
 
 func TestSpikingAndMixedNetworksLearnAtAnyWorkerCount(t *testing.T) {
+	t.Parallel()
 	for _, swap := range [][]string{
 		{"network.neuron=lif"}, {`network.neuron=["rate", "lif"]`}, {`network.neuron=["lif", "rate"]`},
 		{"network.neuron=lif", "network.encoder=poisson"},

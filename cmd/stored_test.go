@@ -186,6 +186,13 @@ func TestStoredRunsAreResumed(t *testing.T) {
 	})
 }
 
+func TestAStoredExperimentRepeatsItsRun(t *testing.T) {
+	fixture := filepath.Join("testdata", "format1", "arms", "done")
+	dir, _ := run(t, filepath.Join(stored(t, fixture), rundir.ExperimentFile))
+	sameAsStored(t, dir, fixture)
+	contains(t, readFile(t, dir, rundir.ExperimentFile), "keep_index = true", `record_probes = "last"`)
+}
+
 func TestStoredRunsAreExtended(t *testing.T) {
 	eachRecipe(t, func(t *testing.T, fixture string) {
 		dir := stored(t, fixture, "done")

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/etasim/etasim/internal/array"
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/networks/experiment"
 	"github.com/etasim/etasim/sim/tensor"
@@ -105,7 +106,7 @@ func fingerprint(x *experiment.Experiment) string {
 		for _, signal := range networks.Names(p.Signals) {
 			for row := 0; row < n.Trial().Rows && (signal != "activity" || p.Latest().Activity.Data != nil); row++ {
 				p.Signals[signal].Read(values, row)
-				fmt.Fprint(hash, values)
+				hash.Write(array.BytesOf(values))
 			}
 		}
 	}

@@ -14,10 +14,12 @@ import (
 
 // A small protocol, with its verdict and its report.
 func Example() {
-	d, err := experiment.Load("prediction1",
-		"network.layers=[32, 32]", "data.train_limit=6000", "data.test_limit=300",
-		"stage.exposure.epochs=1", "protocol.seeds=3", "protocol.probes=1",
-		`arm={intact={}, silence={disruptions="silence"}}`)
+	d, err := experiment.Load("mnist",
+		"network.layers=[32]", "data={kind='mnist', train_limit=3000, test_limit=300}",
+		"train.epochs=1", "trial.negatives=uniform", "analysis.enabled=false",
+		"protocol={seeds=4, probes=1, reference='intact'}",
+		"disruption.silence={kind='hold', value=0, modulator='eta'}",
+		"arm={intact={}, silence={disruptions='silence'}}")
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -33,6 +35,9 @@ func Example() {
 
 	_, err = os.Stat(filepath.Join(result.Folder, "report.html"))
 	fmt.Println(result.Status, "with a report:", err == nil)
+	if result.Results == nil {
+		return // only a run with arms has this section
+	}
 	silence := result.Arms["silence"]
 	fmt.Println("silencing η lowers suppression:", silence.Suppression.Mean < result.Arms["intact"].Suppression.Mean)
 	fmt.Println("its verdict:", silence.Supports)

@@ -2,11 +2,22 @@ package rundir
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/etasim/etasim/internal/format1"
 	"github.com/etasim/etasim/networks/experiment"
 )
+
+// LoadSource is [experiment.Load], but takes the experiment of a run folder as that
+// run means it. So it repeats the run, whichever etasim has stored it.
+func LoadSource(source string, settings ...string) (*experiment.Description, error) {
+	if filepath.Base(source) != ExperimentFile {
+		return experiment.Load(source, settings...)
+	}
+	folder := &Folder{Path: filepath.Dir(source)}
+	return folder.LoadExperiment(settings...)
+}
 
 // LoadExperiment loads experiment.toml as the run means it, and then applies
 // settings of the form KEY=VALUE.
