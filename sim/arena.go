@@ -26,6 +26,15 @@ func newArena(bytes int, pool *tensor.Pool) *arena {
 	return &arena{memory}
 }
 
+// Large returns n zeros, on huge pages if the system has them. It is for memory
+// that is read at random, and whose size is known only once the engine starts.
+// Count it with [Component.Reserve].
+func Large[T Number](n int) []T {
+	values := make([]T, n)
+	preferHugePages(array.BytesOf(values))
+	return values
+}
+
 // take returns that many zero bytes, which start on a cache line.
 func (a *arena) take(bytes int) []byte {
 	part := a.free[:bytes]

@@ -39,6 +39,7 @@ type Population struct {
 	// Threads share a batch by rows, and a large population in a lone trial by
 	// segments of width neurons.
 	segments, width int
+	keepWhole       bool
 	forking         []*tensor.Matrix
 }
 
@@ -117,11 +118,18 @@ func (p *Population) MaxSegments() int {
 	return least + maxThreads
 }
 
+// KeepWhole asks for no more segments than the population's share of the work
+// needs. Threads then rather take different populations. Call it while building.
+func (p *Population) KeepWhole() { p.keepWhole = true }
+
 // cut chooses the segments.
 func (p *Population) cut() {
 	threads := 1
 	if !p.byRow() && p.Pool.Splits(p.load) {
 		threads = min(p.Pool.Workers(), maxThreads)
+	}
+	if p.keepWhole {
+		threads = roundUp(threads*p.cost, p.load) / p.load
 	}
 	wanted := roundUp(roundUp(p.Size, tensor.MaxWidth)/tensor.MaxWidth, threads)
 	p.width = roundUp(roundUp(p.Size, wanted)/wanted, tensor.Line)

@@ -33,6 +33,7 @@ func newDelayed(p *sim.Projection, rows *sparse, w Wiring) {
 	d.due = make([]dueFrame, 0, rows.delays*int(p.Target.Period/p.Source.Period+1))
 	p.Source.Keep(d.lag + sim.Tick(rows.delays-1) + p.Target.Period + p.Source.Period - 1)
 	p.Target.ReceivePulses(p, d)
+	p.Target.KeepWhole()               // stretches are short enough as they are
 	p.Target.AddLoad(w.Synapses / 200) // as if one source in 200 fired
 }
 
@@ -51,14 +52,15 @@ func (d *delayed) Collect() (rows int) {
 	return rows
 }
 
-// stretch is the part of a row that is due, with the factor on its weights.
+// stretch is the part of a row that is due, with the number of spikes that take it.
 type stretch struct {
+	start  int // which of the starts is its own
 	lo, hi uint32
-	amount float32
+	count  float32
 }
 
 // stretchesAtOnce is how many stretches are fetched from memory side by side.
-const stretchesAtOnce = 64
+const stretchesAtOnce = 128
 
 func (d *delayed) Add(positive, negative []float32, b *sim.Block, segment, rows int) {
 	s := d.rows
@@ -74,31 +76,42 @@ func (d *delayed) Add(positive, negative []float32, b *sim.Block, segment, rows 
 				if repeats {
 					count = f.Counts.At(b.Row, int(pre))
 				}
-				lo, hi := s.span(int(pre)*s.delays+f.extra, segment)
-				events += int(count) * (hi - lo)
-				waiting = append(waiting, stretch{uint32(lo), uint32(hi), gain * count})
+				waiting = append(waiting, stretch{start: (int(pre)*s.delays+f.extra)*s.segments + segment, count: count})
 				if len(waiting) == len(room) {
-					d.addStretches(positive, negative, waiting)
+					events += d.addStretches(positive, negative, waiting, gain)
 					waiting = waiting[:0]
 				}
 			}
 		}
 	}
-	d.addStretches(positive, negative, waiting)
+	events += d.addStretches(positive, negative, waiting, gain)
 	if events > 0 {
 		d.events.Tally(b.Row*s.segments+segment, rows*s.segments, events*d.Copies(rows))
 	}
 }
 
-func (d *delayed) addStretches(positive, negative []float32, stretches []stretch) {
+// addStretches returns the number of synaptic events. Its time goes to waiting for
+// memory, so each of its loops asks for many things that do not depend on one another.
+func (d *delayed) addStretches(positive, negative []float32, stretches []stretch, gain float32) (events int) {
 	s := d.rows
+	kept := 0
 	for _, due := range stretches {
-		tensor.Prefetch(s.columns[due.lo:due.hi])
+		due.lo = s.starts[due.start]
+		due.hi = s.starts[due.start+1]
+		stretches[kept] = due
+		kept += int(min(due.hi-due.lo, 1)) // without a branch, which would be mispredicted
+	}
+	stretches = stretches[:kept]
+	for _, due := range stretches {
+		// From the start of a cache line, so that the steps of Prefetch miss no line.
+		tensor.Prefetch(s.columns[due.lo&^(2*tensor.Line-1) : due.hi])
 		if s.weights != nil {
-			tensor.Prefetch(s.weights[due.lo:due.hi])
+			tensor.Prefetch(s.weights[due.lo&^(tensor.Line-1) : due.hi])
 		}
 	}
 	for _, due := range stretches {
-		s.scatterPlaces(positive, negative, int(due.lo), int(due.hi), due.amount)
+		s.scatterPlaces(positive, negative, int(due.lo), int(due.hi), gain*due.count)
+		events += int(due.count) * int(due.hi-due.lo)
 	}
+	return events
 }

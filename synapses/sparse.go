@@ -81,14 +81,14 @@ func (s *sparse) wire(w *wirer, delays *spread) {
 	}
 	// next holds counts, and then the next free places. It is by segment, then
 	// row, which keeps tasks off each other's cache lines.
-	next := make([]uint32, s.segments*rows)
+	next := sim.Large[uint32](s.segments * rows)
 	w.eachTarget(s.width, func(target int, sources, room []int32) {
 		counts := next[target/s.width*rows:]
 		for _, row := range rowsOf(target, sources, room) {
 			counts[row]++
 		}
 	})
-	s.starts = make([]uint32, len(next)+1)
+	s.starts = sim.Large[uint32](len(next) + 1)
 	for i := range next {
 		row, segment := i/s.segments, i%s.segments
 		s.starts[i+1] = s.starts[i] + next[segment*rows+row]
