@@ -67,7 +67,7 @@ func TestPredictFindsATablesColumnsByName(t *testing.T) {
 		unlabelled += strings.ReplaceAll(fmt.Sprintf("%.4f;tall;%.4f\r\n", length, mass), ".", ",")
 	}
 	path := testkit.File(t, "train.csv", train)
-	dir, _ := run(t, "mnist", fmt.Sprintf("data={kind='csv', path='%s', test_path='%s', label='kind', ignore='id'}", path, path),
+	dir, _ := run(t, "mnist", fmt.Sprintf("data={kind='csv', path='%s', test_path='%s', overlap=true, label='kind', ignore='id'}", path, path),
 		"network.layers=[20]", "train.batch=5", "plasticity.iff.optimizer.rate=0.02", "analysis.enabled=false")
 	rows := predictsItsTest(t, dir, testkit.File(t, "new.csv", unlabelled))
 	if got := fmt.Sprint(rows[0], rows[1][:3], rows[2][:3]); got != "[row label class surprise.=ash surprise.oak] [0 oak 1] [1 '=ash 0]" {
@@ -91,7 +91,7 @@ func TestPredictEqualsTheTestOfImages(t *testing.T) {
 		testkit.Must(t, png.Encode(&content, m))
 		testkit.Must(t, os.WriteFile(path, []byte(content.String()), 0o666))
 	}
-	dir, _ := run(t, "mnist", fmt.Sprintf("data={kind='images', path='%s', test_path='%s', size=[3, 4]}", folder, folder),
+	dir, _ := run(t, "mnist", fmt.Sprintf("data={kind='images', path='%s', test_path='%s', overlap=true, size=[3, 4]}", folder, folder),
 		"network.layers=[20]", "analysis.enabled=false")
 	if rows := predictsItsTest(t, dir, folder); rows[0][3] != "file" || rows[2][3] != "cat/10.png" {
 		t.Error(rows[:3])
@@ -107,7 +107,7 @@ func TestPredictEqualsTheTestOfEvents(t *testing.T) {
 		unlabelled += fmt.Sprintf("%d,%d,%d\n", row%4, 1+row*7%25, row%30)
 	}
 	path := testkit.File(t, "events.csv", labelled)
-	dir, _ := run(t, "mnist", fmt.Sprintf("data={kind='spikes', path='%s', test_path='%s', time_unit='ms'}", path, path),
+	dir, _ := run(t, "mnist", fmt.Sprintf("data={kind='spikes', path='%s', test_path='%s', overlap=true, time_unit='ms'}", path, path),
 		"network.layers=[20]", "network.neuron=lif", "train.epochs=2")
 	if rows := predictsItsTest(t, dir, testkit.File(t, "new.csv", unlabelled)); rows[0][3] != "trial" || rows[11][3] != "10" {
 		t.Error(rows[:12])

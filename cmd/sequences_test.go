@@ -26,7 +26,7 @@ func writeSequenceTables(t *testing.T, d *experiment.Description) {
 
 // Each of ten tones drives its own neuron, and the label drives nothing.
 const tones = `
-data = { kind = "csv", path = "tones.csv", test_path = "tones.csv", normalize = false }
+data = { kind = "csv", path = "tones.csv", test_share = 1, overlap = true, normalize = false }
 trial = { presentation = "10ms", processing = "20ms", gap = "20ms" }
 stage.listening = { plasticity = false }
 population.cells = { size = 10, neuron = "cell" }

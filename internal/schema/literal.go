@@ -49,16 +49,22 @@ func (l Literal) Plain() string {
 
 // undot turns the tables within a table into dotted keys, so that a.b = 1 and
 // "a.b" = 1 are alike.
+// Only a key at the top stands for a dotted one. Further down, a dot is part of a
+// name, as in projection."layer1.forward".weight.
 func undot(t table) table {
 	flat := table{}
-	for _, key := range slices.Sorted(maps.Keys(t)) {
-		inner, isTable := t[key].(table)
+	var add func(key string, value any)
+	add = func(key string, value any) {
+		inner, isTable := value.(table)
 		if !isTable {
-			flat[key] = t[key]
+			flat[key] = value
 		}
-		for rest, value := range undot(inner) {
-			flat[key+"."+rest] = value
+		for name, value := range inner {
+			add(child(key, name), value)
 		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		add(key, t[key])
 	}
 	return flat
 }

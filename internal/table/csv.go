@@ -72,6 +72,12 @@ func openCSV(file io.Reader, required []string) (source, []header, error) {
 		rest := io.MultiReader(strings.NewReader(belowLone.String()), text)
 		return &csvRows{Reader: newCSVReader(rest, ','), width: 1, above: loneAt}, plainHeaders(lone), nil
 	}
+	switch header := strings.Join(widest, ""); {
+	case strings.ContainsAny(header, "\x00\x01\x02\x03\x04"):
+		return nil, nil, errors.New("is not text; a table is CSV, or its name ends in .csv.gz or .parquet")
+	case len(widest) == 1 && strings.ContainsAny(header, " |"):
+		return nil, nil, errors.New("has no commas, semicolons or tabs, and nothing else separates cells")
+	}
 	// A name that has only empty cells beside it is no header.
 	widest = slices.DeleteFunc(widest, func(name string) bool { return strings.EqualFold(name, required[0]) })
 	return nil, plainHeaders(widest), nil

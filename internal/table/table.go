@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
+
 	"github.com/etasim/etasim/internal/schema"
 )
 
@@ -47,7 +49,7 @@ type source interface {
 	place() string
 }
 
-// Open opens a Parquet file if its name says so, and otherwise a CSV file. The
+// Open opens a Parquet file if its name says so, and otherwise a CSV file, plain or gzipped. The
 // table must have the given columns, in any letter case.
 func Open(path string, required ...string) (*Reader, error) {
 	file, err := os.Open(path)
@@ -63,9 +65,16 @@ func Open(path string, required ...string) (*Reader, error) {
 }
 
 func (r *Reader) readHeader(required []string) (err error) {
-	if strings.EqualFold(filepath.Ext(r.path), ".parquet") {
+	switch strings.ToLower(filepath.Ext(r.path)) {
+	case ".parquet":
 		r.rows, r.headers, err = openParquet(r.file)
-	} else {
+	case ".gz":
+		var unzipped *gzip.Reader
+		unzipped, err = gzip.NewReader(r.file)
+		if err == nil {
+			r.rows, r.headers, err = openCSV(unzipped, required)
+		}
+	default:
 		r.rows, r.headers, err = openCSV(r.file, required)
 	}
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/etasim/etasim/internal/npy"
 	"github.com/etasim/etasim/sim/tensor"
@@ -174,6 +175,8 @@ func (f arrayFile) check(h npy.Header) error {
 		return fmt.Errorf("an array of shape %v has no rows", h.Shape)
 	case size > MaxValues:
 		return fmt.Errorf("an array of shape %v is over the limit of %d values", h.Shape, MaxValues)
+	case strings.HasPrefix(h.Type, "O"):
+		return errors.New("Python objects are not real numbers or text; save labels as np.asarray(y, dtype=str), and stimuli as np.asarray(x, dtype=float)") //nolint:staticcheck // a proper noun
 	case !known:
 		return fmt.Errorf("values of type %q are not real numbers of 1 to 8 bytes", h.Type)
 	case size*float64(number.bytes) > float64(f.maxBytes):

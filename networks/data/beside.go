@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/etasim/etasim/internal/schema"
 )
 
 // OpenBeside opens more stimuli for the network that a set is for. They get the
@@ -52,20 +50,4 @@ func (p *Profile) With(other *Set) *Profile {
 	both := *p
 	both.trained = other.Train.fingerprints(slices.Clone(p.trained))
 	return &both
-}
-
-// ClassFinder returns a function that gives the number of a class by its name.
-func (s *Set) ClassFinder() func(name string) (int, error) {
-	names := make([]string, s.Classes)
-	for class := range names {
-		names[class] = s.ClassName(class)
-	}
-	find := classFinder(names)
-	return func(name string) (int, error) {
-		class, ok := find(name)
-		if !ok {
-			return 0, schema.Unknown("class", name, names)
-		}
-		return class, nil
-	}
 }

@@ -3,6 +3,8 @@ package data
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 
 	"github.com/etasim/etasim/internal/schema"
@@ -128,4 +130,57 @@ func (s *Set) ClassName(class int) string {
 		return s.ClassNames[class]
 	}
 	return strconv.Itoa(class)
+}
+
+// Class is the label of a class, as the data spells it.
+type Class string
+
+// UnmarshalText takes a number or any text.
+func (c *Class) UnmarshalText(text []byte) error {
+	*c = Class(text)
+	number, err := strconv.ParseFloat(string(text), 64)
+	if err == nil && !math.IsInf(number, 0) && !math.IsNaN(number) {
+		*c = Class(strconv.FormatFloat(number, 'f', -1, 64)) // TOML has no 007
+	}
+	return nil
+}
+
+// ClassFinder returns a function that gives the number of a class by its name.
+func (s *Set) ClassFinder() func(name string) (int, error) {
+	names := make([]string, s.Classes)
+	for class := range names {
+		names[class] = s.ClassName(class)
+	}
+	find := classFinder(names)
+	return func(name string) (int, error) {
+		class, ok := find(name)
+		if !ok {
+			return 0, schema.Unknown("class", name, names)
+		}
+		return class, nil
+	}
+}
+
+// ClassesOf returns the numbers of some classes in ascending order, or of all if
+// none is given. A whole number is a class's number and not its label if the
+// labels are text, or if the data is not renumbered.
+func (s *Set) ClassesOf(given []Class) (classes []int, err error) {
+	find := s.ClassFinder()
+	for _, name := range given {
+		class, err := find(string(name))
+		number, notWhole := strconv.Atoi(string(name))
+		isNumber := notWhole == nil && number >= 0 && number < s.Classes
+		switch {
+		case isNumber && (!s.description.Renumber || err != nil && !allNumbers(s.ClassNames)):
+			class = number
+		case err != nil:
+			return nil, err
+		}
+		classes = append(classes, class)
+	}
+	for class := 0; given == nil && class < s.Classes; class++ {
+		classes = append(classes, class)
+	}
+	slices.Sort(classes)
+	return slices.Compact(classes), nil
 }

@@ -57,12 +57,8 @@ func (c *counters) check(s *sheet) error {
 		if !k.rising && !(dense && allDiffer(s, k.feature)) {
 			continue
 		}
-		name := fmt.Sprintf("feature %d", k.feature+1)
-		if s.features == len(s.columns) {
-			name = fmt.Sprintf("the column %q", s.columns[k.feature])
-		}
 		return fmt.Errorf("%s of %s only numbers the rows, which can give the labels away; "+
-			"list it in data.ignore, or set data.keep_index = true if it is a feature", name, s.path)
+			"list it in data.ignore, or set data.keep_index = true if it is a feature", featureName(k.feature, s.features, s.columns), s.path)
 	}
 	return nil
 }
@@ -74,4 +70,34 @@ func allDiffer(s *sheet, feature int) bool {
 	}
 	slices.Sort(values)
 	return len(slices.Compact(values)) == len(s.labels)
+}
+
+// featureName names a feature by its column, unless some columns are lists.
+func featureName(feature, features int, columns []string) string {
+	if features == len(columns) {
+		return fmt.Sprintf("the column %q", columns[feature])
+	}
+	return fmt.Sprintf("feature %d", feature+1)
+}
+
+// giveaways warns of the first feature that names groups of rows with one label
+// each, as the number of an animal does. The network need then learn nothing else.
+func (s *sheet) giveaways() []string {
+	const leastInGroup = 5 // on average
+	for feature := 0; feature < s.features && len(s.labels) >= minCounterRows; feature++ {
+		labelOf := map[float32]int{}
+		decides := true
+		for row := 0; decides && row < len(s.labels); row++ {
+			value := s.values[row*s.features+feature]
+			label, seen := labelOf[value]
+			labelOf[value] = s.labels[row]
+			isWhole := float64(value) == math.Trunc(float64(value))
+			decides = isWhole && (!seen || label == s.labels[row]) && len(labelOf)*leastInGroup <= len(s.labels)
+		}
+		if decides && len(labelOf) > 1 {
+			return []string{fmt.Sprintf("takes %s as a feature, though its %d values alone decide the label; if it names an animal or a group, list it in data.ignore",
+				featureName(feature, s.features, s.columns), len(labelOf))}
+		}
+	}
+	return nil
 }

@@ -83,6 +83,7 @@ func (c *CSV) openColumns(columns []string) (Arrays, error) {
 	}
 	if columns == nil && !c.KeepIndex {
 		a.doubts.Include("ignore", train.counters.check(train))
+		a.warnings = train.giveaways()
 	}
 	return a, nil
 }
@@ -180,6 +181,8 @@ func (c *CSV) eachRow(path string, wanted []string, visit func(r *table.Reader, 
 		}
 		if r.Err() == nil {
 			visit(r, label, row)
+		} else if rows == 0 && c.unlabelled {
+			return nil, fmt.Errorf("%w; the table must hold only features", r.Err())
 		} else if rows == 0 {
 			return nil, fmt.Errorf("%w; `ignore` leaves out a column that is no feature", r.Err())
 		}

@@ -27,11 +27,15 @@ type Data struct {
 	// Training rows held out for validation: a number of them, or below 1 a share.
 	Validation float64 `toml:"validation" range:"[0,)"`
 	// The share of rows held out for testing, if the data has no test set. Default: 0.2.
-	TestShare *float64 `toml:"test_share" range:"(0,1)"`
+	// With 1, every row is tested, as suits a network that is trained already.
+	TestShare *float64 `toml:"test_share" range:"(0,1]"`
+	// Allow test rows that are also training rows. Their score then says little.
+	Overlap bool `toml:"overlap"`
 	// Keys those two random draws. They are the same for every seed of the experiment.
 	SplitSeed int64 `toml:"split_seed"`
 	// In arrays, make classes of only the labels that occur, numbered from 0 in
-	// their order. Otherwise each label is the number of its class.
+	// their order. Otherwise each label is the number of its class, and
+	// stage.classes and analysis.classes give such numbers for a table too.
 	Renumber bool `toml:"renumber"`
 	// The number of classes, if some have no training rows. Labels are then not renumbered.
 	Classes *int `toml:"classes" range:"[2,10000]"`
@@ -87,7 +91,10 @@ type Arrays struct {
 	// Mixed is set if the features may have different units.
 	Mixed bool
 
-	doubts sim.Problems // see [Set.Doubts]
+	// onlyTest is set if Train holds what the file calls its test rows, for lack of others.
+	onlyTest bool
+	warnings []string     // see [Set.Warnings]
+	doubts   sim.Problems // see [Set.Doubts]
 }
 
 // Open implements [Source], so that a Go program can give its own arrays.
@@ -103,7 +110,7 @@ func (d *Data) OpenFor(trained *Profile) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{Steps: 1, description: d, columns: arrays.Columns, doubts: arrays.doubts, inherited: trained}
+	s := &Set{Steps: 1, description: d, columns: arrays.Columns, doubts: arrays.doubts, warnings: arrays.warnings, inherited: trained}
 	if d.Frame != nil {
 		if len(arrays.Train.Shape) < 3 {
 			return nil, sim.Refuse("frame", "needs an array of [trials, steps, features], and %s has shape %v", arrays.Train.Name, arrays.Train.Shape)
@@ -144,8 +151,9 @@ func (d *Data) divide(s *Set, arrays Arrays) error {
 	switch {
 	case arrays.Test != nil:
 		s.wholeTest, err = d.openTest(arrays)
-	case d.beside:
+	case d.beside || arrays.onlyTest || d.TestShare != nil && *d.TestShare == 1:
 		s.wholeTest = s.notTest
+		s.undivided = true
 	default:
 		share := *cmp.Or(d.TestShare, new(defaultTestShare))
 		rows := int(math.Ceil(share*float64(s.notTest.Len()) - 1e-9))
@@ -156,6 +164,9 @@ func (d *Data) divide(s *Set, arrays Arrays) error {
 	}
 
 	heldOut := d.Validation
+	if s.undivided {
+		heldOut = 0
+	}
 	if heldOut < 1 {
 		heldOut = math.Round(heldOut * float64(s.notTest.Len()))
 	}

@@ -25,6 +25,7 @@ func (s *Set) Doubts() error {
 // Warnings returns what may be a mistake, but may as well be meant. Each
 // completes "the run ...".
 func (s *Set) Warnings() (warnings []string) {
+	warnings = slices.Clone(s.warnings)
 	notTest := s.notTest.counts(s.Classes)
 	test := s.wholeTest.counts(s.Classes)
 	var lone []string
@@ -99,6 +100,36 @@ func (s *Set) checkClassNames() error {
 		}
 	}
 	return nil
+}
+
+// mayOverlap reports whether the test rows come from a file of the user's that could repeat training rows.
+func (s *Set) mayOverlap() bool {
+	_, builtIn := s.description.Source.(*MNIST)
+	return s.Test.file != s.Train.file && !builtIn && !s.description.Overlap && s.main == nil
+}
+
+// checkOverlap doubts test rows that equal training rows more often than
+// training rows equal one another. A few only give a warning.
+func (s *Set) checkOverlap() {
+	const few = 0.01 // they move a score by less than a point
+	if !s.mayOverlap() || s.inherited != nil {
+		return
+	}
+	p := &Profile{trained: s.Train.fingerprints(nil)}
+	slices.Sort(p.trained)
+	for i, row := range p.trained {
+		if i > 0 && p.trained[i-1] == row || i+1 < len(p.trained) && p.trained[i+1] == row {
+			p.repeats += 1 / float64(len(p.trained))
+		}
+	}
+	seen := p.countSeen(s.Test)
+	text := fmt.Sprintf("%d of the %d test rows are also training rows", seen, s.Test.Len())
+	switch {
+	case float64(seen) > few*float64(s.Test.Len()):
+		s.doubts.Add("overlap", "%s, so the score would be too high; take them out, or set data.overlap = true if that is meant", text)
+	case seen > 0:
+		s.warnings = append(s.warnings, "has a slight leak: "+text)
+	}
 }
 
 // faint is the share of the pooled deviation below which a feature is drowned by the others.

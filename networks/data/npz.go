@@ -90,6 +90,10 @@ func assemble(path string, found map[string]*Array) (Arrays, error) {
 		}
 		named[strings.ToLower(name)] = found[name]
 	}
+	onlyTest := named["x_train"] == nil && named["y_train"] == nil && named["x_test"] != nil && named["y_test"] != nil
+	if onlyTest {
+		named = map[string]*Array{"x_train": named["x_test"], "y_train": named["y_test"]}
+	}
 	needed := []string{"x_train", "y_train"}
 	if named["x_test"] != nil || named["y_test"] != nil {
 		needed = append(needed, "x_test", "y_test")
@@ -105,6 +109,7 @@ func assemble(path string, found map[string]*Array) (Arrays, error) {
 		Test:        named["x_test"],
 		TestLabels:  named["y_test"],
 		Negatives:   named["y_negative"],
+		onlyTest:    onlyTest,
 	}
 	err := a.nameClasses()
 	return a, err

@@ -1,6 +1,8 @@
 package data
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -275,5 +277,37 @@ func TestTheEstimateOfMemoryCoversManyNarrowRows(t *testing.T) {
 	allocated := int64(after.TotalAlloc - before.TotalAlloc)
 	if set.Bytes() < allocated || set.Bytes() > allocated*3/2 {
 		t.Errorf("estimated %d bytes, and allocated %d", set.Bytes(), allocated)
+	}
+}
+
+func TestAColumnThatNamesTheAnimalsIsPointedOut(t *testing.T) {
+	for animalsPerLabel, want := range map[int]int{6: 1, 0: 0} {
+		d, _ := tableOf(csvOf(t, "mouse,x,label", 120, func(i int) string {
+			label := i / 12 % 2 // each animal has rows of both
+			if animalsPerLabel > 0 {
+				label = i % 12 / animalsPerLabel
+			}
+			return fmt.Sprint(i%12, ",", math.Sin(float64(i)), ",", label)
+		}))
+		if got := load(t, d).Warnings(); len(got) != want || want > 0 && !strings.Contains(got[0], `the column "mouse"`) {
+			t.Errorf("the warnings are %q", got)
+		}
+	}
+}
+
+func TestATableMayBeGzippedAndOtherFormsAreNamed(t *testing.T) {
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	fmt.Fprint(w, "x,label\n1.5,a\n-2,b\n")
+	must(t, w.Close())
+	dir := folderWith(t, map[string]string{"t.csv.gz": zipped.String(), "zipped.csv": zipped.String(), "bars.csv": "x|label\n1|a\n"})
+	if got := asStored(t, filepath.Join(dir, "t.csv.gz"), func(*CSV) {}); !slices.Equal(got, []float32{1.5, -2}) {
+		t.Errorf("got %v", got)
+	}
+	for name, want := range map[string]string{"zipped.csv": "is not text", "bars.csv": "has no commas, semicolons or tabs"} {
+		d, _ := tableOf(filepath.Join(dir, name))
+		if _, err := d.Open(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v", name, err)
+		}
 	}
 }

@@ -125,7 +125,7 @@ func (s Split) fingerprints(hashes []uint64) []uint64 {
 // CheckUnseen returns an error if a split has rows that an inherited network
 // was trained on, and more of them than coarse features explain. The set must be loaded.
 func (s *Set) CheckUnseen(split Split) error {
-	if s.inherited == nil {
+	if s.inherited == nil || s.description.Overlap {
 		return nil
 	}
 	seen := s.inherited.countSeen(split)
@@ -149,6 +149,14 @@ func (p *Profile) countSeen(split Split) (seen int) {
 		return 0
 	}
 	return seen
+}
+
+// IsNew reports whether an inherited network is known to have been trained on
+// none of the test rows. The set must be loaded.
+func (s *Set) IsNew() bool {
+	const coarse = 0.05 // beyond this share of repeats, a row cannot be told from a trained one
+	p := s.inherited
+	return p != nil && len(p.trained) > 0 && p.repeats < coarse && p.countSeen(s.Test) == 0
 }
 
 // ProfileFolder begins the names of a profile's arrays in a NumPy archive.

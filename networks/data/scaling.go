@@ -2,10 +2,13 @@ package data
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/etasim/etasim/sim/tensor"
 )
 
 // scalingMethod says over what the mean and the deviation are taken.
@@ -158,4 +161,50 @@ func (s *Set) shareScaling() {
 			f.mean[i] += origin
 		}
 	}
+}
+
+// CheckScale returns an error if the test rows seem to be in another unit than
+// the rows that the network was trained on, as pixels from 0 to 1 are beside
+// pixels from 0 to 255. The set must be loaded.
+func (s *Set) CheckScale() error {
+	const mostRows, mostValues = 1000, 1 << 18
+	if s.method == unscaled || s.Test.file.array.spikes != nil {
+		return nil
+	}
+	rows := min(s.Test.Len(), mostRows, 1+mostValues/s.Features)
+	scaled := tensor.NewMatrix(rows, s.Features)
+	for row := range rows {
+		s.Test.Stimulus(scaled.Row(row), row, 0)
+	}
+	values := make([]float64, rows)
+	for feature := 0; feature < s.Features && s.method == perFeature; feature++ {
+		for row := range values {
+			values[row] = float64(scaled.At(row, feature))
+		}
+		// A sparse feature may well be constant in a few rows, but then it is near its mean.
+		mean, deviation := stat.PopMeanStdDev(values, nil)
+		if math.Abs(mean) > 1 || deviation > 1 {
+			if err := checkUnit(featureName(feature, s.Features, s.columns), values, 10); err != nil {
+				return err
+			}
+		}
+	}
+	values = values[:0]
+	for _, value := range scaled.Values() {
+		values = append(values, float64(value))
+	}
+	return checkUnit("the stimuli", values, 30)
+}
+
+// checkUnit takes scaled values, and the factor by which they may differ from those of training.
+func checkUnit(name string, values []float64, tolerated float64) error {
+	const leastValues = 32
+	mean, deviation := stat.PopMeanStdDev(values, nil)
+	switch size := math.Hypot(mean, deviation); {
+	case size > tolerated:
+		return fmt.Errorf("the values of %s lie %.3g deviations from the mean of the training rows; are they in another unit?", name, size)
+	case deviation < 1/tolerated && len(values) >= leastValues:
+		return fmt.Errorf("the values of %s vary %.2g times as much as the training rows; are they in another unit?", name, deviation)
+	}
+	return nil
 }

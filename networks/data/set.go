@@ -24,8 +24,10 @@ type Set struct {
 	main        *Set     // the set whose scaling this one takes, or nil
 	// The splits before the limits, and the training rows with the validation rows.
 	wholeTrain, wholeTest, notTest Split
-	// doubts are those that show in opening or loading.
-	doubts sim.Problems
+	undivided                      bool
+	// These are the doubts and warnings that show in opening or loading.
+	warnings []string
+	doubts   sim.Problems
 
 	loading sync.Once
 	failure error
@@ -47,6 +49,12 @@ type file struct {
 	mean, scale []float32 // by feature
 }
 
+// Undivided reports whether every row is both a training row and a test row.
+func (s *Set) Undivided() bool { return s.undivided }
+
+// Columns names those of a table that the features come from, or returns nil.
+func (s *Set) Columns() []string { return s.columns }
+
 func (s *Set) files() []*file { return slices.Compact([]*file{s.Train.file, s.Test.file}) }
 
 // bytesPerRow is what a row takes beside its stimulus: its labels, as they are
@@ -57,6 +65,9 @@ const bytesPerRow = 2*(4+2) + 3*4 + 8
 func (s *Set) Bytes() (total int64) {
 	for _, f := range s.files() {
 		total += f.array.Bytes + bytesPerRow*int64(f.array.Rows())
+	}
+	if s.mayOverlap() {
+		total += 8 * int64(s.Train.Len()+s.Test.Len())
 	}
 	return total
 }
@@ -98,7 +109,17 @@ func (s *Set) load() error {
 	if err := cmp.Or(trainErr, testErr); err != nil {
 		return err
 	}
-	return s.scale(moments)
+	if err := s.scale(moments); err != nil {
+		return err
+	}
+	s.checkOverlap()
+	if s.inherited == nil || s.main != nil {
+		return nil
+	}
+	if doubt := s.CheckScale(); doubt != nil {
+		s.warnings = append(s.warnings, "tests on doubtful rows: "+doubt.Error())
+	}
+	return nil
 }
 
 // computeHash covers the values, and then each label as 32 bits.

@@ -3,7 +3,6 @@ package data
 import (
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -192,33 +191,4 @@ func shapeOf(stimuli *Array) (shape []int64) {
 		shape = append(shape, int64(length))
 	}
 	return shape
-}
-
-// CheckScale returns an error if the test rows seem to be in another unit than
-// the rows that the network was trained on, as pixels from 0 to 1 are beside
-// pixels from 0 to 255. The set must be loaded.
-func (s *Set) CheckScale() error {
-	const rows, leastValues, tolerated = 1000, 32, 30
-	if s.method == unscaled || s.Test.file.array.spikes != nil {
-		return nil
-	}
-	var sum, squares, count float64
-	x := make([]float32, s.Features)
-	for row := range min(s.Test.Len(), rows) {
-		s.Test.Stimulus(x, row, 0)
-		for _, value := range x {
-			sum += float64(value)
-			squares += float64(value) * float64(value)
-			count++
-		}
-	}
-	size := math.Sqrt(squares / count)
-	deviation := math.Sqrt(max(0, squares/count-sum/count*sum/count))
-	switch {
-	case size > tolerated:
-		return fmt.Errorf("the stimuli lie %.3g deviations from the mean of the training rows; are they in another unit?", size)
-	case deviation < 1.0/tolerated && count >= leastValues:
-		return fmt.Errorf("the stimuli vary %.2g times as much as the training rows; are they in another unit?", deviation)
-	}
-	return nil
 }

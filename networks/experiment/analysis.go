@@ -1,6 +1,9 @@
 package experiment
 
-import "github.com/etasim/etasim/sim"
+import (
+	"github.com/etasim/etasim/networks/data"
+	"github.com/etasim/etasim/sim"
+)
 
 // Analysis is the [analysis] table: how the dynamics of a trained network are
 // measured for its report.
@@ -15,8 +18,8 @@ type Analysis struct {
 	// "authors" takes only those classified correctly, with their most
 	// surprising wrong label, as the paper's figures do.
 	Selection string `toml:"selection" choices:"all authors"`
-	// Take only these classes. Default: all.
-	Classes []int `toml:"classes" range:"[0,)"`
+	// Take only these classes, by their labels. Default: all.
+	Classes []data.Class `toml:"classes"`
 	// Also fit a linear probe to each layer just before the label appears, and
 	// to the same layer untrained.
 	LinearProbe bool `toml:"probe"`
@@ -52,15 +55,11 @@ func (a *Analysis) samples(p *presenter) sim.Schedule {
 }
 
 // check compares the table with the trial and the data.
-func (a *Analysis) check(p *presenter, classes int) error {
+func (a *Analysis) check(p *presenter, set *data.Set) error {
 	n := a.samples(p).Len()
 	if n > MaxSamples && (a.Enabled || a.Track) {
 		return sim.Refuse("analysis.interval", "gives %d samples per trial (want at most %d)", n, MaxSamples)
 	}
-	for _, class := range a.Classes {
-		if class >= classes {
-			return sim.Refuse("analysis.classes", "has %d, but the classes end at %d", class, classes-1)
-		}
-	}
-	return nil
+	_, err := set.ClassesOf(a.Classes)
+	return under("analysis.classes", err)
 }

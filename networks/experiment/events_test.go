@@ -14,7 +14,7 @@ import (
 func eventSettings(t *testing.T, table string, more ...string) []string {
 	path := testkit.File(t, "events.csv", table)
 	return append([]string{
-		fmt.Sprintf("data={kind='spikes', path='%s', test_path='%s'}", path, path), "network.layers=[32]", "train.batch=10",
+		fmt.Sprintf("data={kind='spikes', path='%s', test_path='%s', overlap=true}", path, path), "network.layers=[32]", "train.batch=10",
 	}, more...)
 }
 

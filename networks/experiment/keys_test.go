@@ -219,7 +219,8 @@ func tryChanges(t *testing.T, places []place) (found finding) {
 				continue
 			}
 			outcome, err := outcomeOf(t, d)
-			if err != nil {
+			isPermission := p.key == "data.overlap" // it acts by lifting a refusal
+			if err != nil && !isPermission {
 				continue
 			}
 			if outcome != p.specimen.outcome {

@@ -82,7 +82,7 @@ func buildLabelled(x *Experiment, set *data.Set, c course) (*labelled, error) {
 		return name
 	}
 	x.Network = l.trainer.Network
-	if err := d.Analysis.check(l.tester.presenter, set.Classes); err != nil {
+	if err := d.Analysis.check(l.tester.presenter, set); err != nil {
 		return nil, err
 	}
 	if d.Responses != nil {
@@ -150,6 +150,10 @@ func (l *labelled) withProbeColumns(trials recorders.Trials) recorders.Trials {
 
 func (l *labelled) vet() error {
 	d := l.x.Description
+	if l.data.Undivided() && (l.trains() && !d.Data.Overlap || d.Analysis.LinearProbe) {
+		return sim.Refuse("data", "has only test rows, so there are none to train the network or a linear probe on; "+
+			"give x_train and y_train, or a test_share below 1")
+	}
 	for _, s := range l.trainer.stages {
 		if !s.Reset && !d.Data.Shuffle && s.batch > 1 && s.batches() > 0 {
 			return sim.Refuse(schema.Key("stage", s.name, "reset"),
@@ -366,6 +370,9 @@ func (l *labelled) Report() Report {
 	r.Data.TrainSHA256, r.Data.TestSHA256 = set.Hashes()
 	r.Data.TrainSHA256 = l.materials.hashWith(r.Data.TrainSHA256)
 	r.Warnings = set.Warnings()
+	if columns := set.Columns(); len(columns) > 0 {
+		r.Lines = append(r.Lines, fmt.Sprintf("Features: from the columns %.2000s.", fmt.Sprintf("%q", columns)))
+	}
 	if l.player != nil {
 		r.Lines = append(r.Lines, l.player.describe())
 	}

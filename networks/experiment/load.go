@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,6 +75,9 @@ func (d *Description) with(dir string, settings []string) (*Description, error) 
 	return decode(d.Name, schema.Document{layer}, dir, settings)
 }
 
+// unquotedProjection matches a setting that takes the dot in a projection's name for a step down.
+var unquotedProjection = regexp.MustCompile(`^projection\.(\w+\.(?:forward|backward|lateral|prediction))\b`)
+
 // decode applies settings to a document, and checks the result.
 func decode(name string, document schema.Document, dir string, settings []string) (*Description, error) {
 	var problems sim.Problems
@@ -81,6 +85,9 @@ func decode(name string, document schema.Document, dir string, settings []string
 		layer, err := schema.Setting(setting, dir)
 		problems.Include("", err)
 		document = append(document, layer)
+		if name := unquotedProjection.FindStringSubmatch(setting); name != nil {
+			problems.Add(settingKey(setting), "has a name with a dot, which needs quotes: --set 'projection.%q.KEY=VALUE'", name[1])
+		}
 	}
 	if len(problems) > 0 {
 		return nil, problems

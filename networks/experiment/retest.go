@@ -2,7 +2,11 @@ package experiment
 
 import (
 	"errors"
+	"maps"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/sim"
@@ -36,12 +40,51 @@ func Retest(run *Description, weights string, settings ...string) (*Description,
 	choosesDisruptions := slices.ContainsFunc(settings, func(s string) bool { return isWithin(settingKey(s), "disruptions") })
 	test.keepProbeDisruptions(choosesDisruptions)
 	test.removeTraining()
+	isSet := func(keys ...string) bool {
+		return slices.ContainsFunc(settings, func(s string) bool { return slices.Contains(keys, strings.ToLower(settingKey(s))) })
+	}
+	newFile := isSet("data", "data.path", "data.test_path")
+	if newFile {
+		test.Data.TestLimit = nil
+	}
+	if isSet("data.test_path") {
+		test.Data.TestShare = nil
+	}
 	test, err = test.With(settings...)
 	if err != nil {
 		return nil, err
 	}
+	if newFile && !isSet("data.test_share") {
+		test = test.onAllNewRows(isSet("data.test_path"))
+	}
 	test.retest = true
 	return test, nil
+}
+
+// onAllNewRows returns a test of every row of a file, if the network was trained on
+// none of them and the file has no test set of its own. A file with the run's own
+// rows keeps its split. A new test set does without training rows that are gone.
+func (d *Description) onAllNewRows(newTestSet bool) *Description {
+	var settings []string
+	keys := maps.Collect(d.Keys())
+	if newTestSet {
+		path, _ := strconv.Unquote(keys["data.path"])
+		if _, err := os.Stat(path); err == nil {
+			return d
+		}
+		settings = []string{"data.path=" + keys["data.test_path"], `data.test_path=""`}
+	}
+	whole, err := d.With(append(settings, "data.test_share=1", "analysis.probe=false")...)
+	if err != nil {
+		return d
+	}
+	// Whatever is wrong with the data shows when the test is built.
+	set, err := (&Experiment{Description: whole}).openData()
+	if err != nil || set.Load() != nil || !set.IsNew() && !newTestSet {
+		return d
+	}
+	whole.origin = d.origin // so that the user's settings are still judged
+	return whole
 }
 
 // principalSettings returns those of the condition whose weights a protocol keeps.

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -232,5 +233,88 @@ func TestATestHasTheNetworkOfTheArmThatWasKept(t *testing.T) {
 	testkit.Must(t, err)
 	if !strings.Contains(d.TOML(), "damping = 0.25") || d.Protocol != nil || d.Analysis.Track {
 		t.Errorf("the test is\n%s", d.TOML())
+	}
+}
+
+func TestATestScoresEveryRowOfANewFile(t *testing.T) {
+	own := animals(1, 100, 1, 0, 1, 2)
+	r := trainOn(t, own, "train.epochs=1", "data.test_limit=15")
+	fresh := testkit.File(t, "new.csv", csvText(animals(2, 50, 1, 0, 1, 2)))
+	arrays := testkit.NPZ(t, map[string]any{"x_test": [][]float32{{9, 0, 0}, {0, 9, 0}}, "y_test": []int64{0, 1}})
+	rows := func(want int, settings ...string) {
+		t.Helper()
+		d, err := retested(r, settings...)
+		test, err := attempt(t, d, err)
+		testkit.Must(t, err)
+		if len(test.Truth) != want {
+			t.Errorf("%v scores %d rows, want %d", settings, len(test.Truth), want)
+		}
+	}
+	rows(15)
+	rows(50, "data.path="+fresh)
+	rows(50, "data.test_path="+fresh)
+	rows(25, "data.path="+fresh, "data.test_share=0.5")
+	rows(20, "data.path="+testkit.File(t, "moved.csv", csvText(own)))
+	rows(2, fmt.Sprintf("data={kind='npz', path=%q}", arrays))
+	testkit.Must(t, os.Remove(r.table))
+	rows(50, "data.test_path="+fresh)
+
+	testkit.Refused(t, "mnist", []string{"data.kind=npz", "data.path=" + arrays}, "has only test rows")
+}
+
+func TestARunDoesNotScoreItsOwnTrainingRows(t *testing.T) {
+	own := animals(1, 300, 1, 0, 1, 2)
+	settings := []string{"data.kind=csv", "data.path=" + testkit.File(t, "all.csv", csvText(own)), "network.layers=[4]", "train.epochs=0.1"}
+	with := func(leaked int, more ...string) (*experiment.Description, error) {
+		test := append(animals(2, 200, 1, 0, 1, 2), own[1:1+leaked]...)
+		return experiment.Load("mnist", slices.Concat(settings, more, []string{"data.validation=0", "data.test_path=" + testkit.File(t, "test.csv", csvText(test))})...)
+	}
+	d, err := with(5)
+	_, err = attempt(t, d, err)
+	testkit.Mentions(t, err, "5 of the 205 test rows are also training rows", "data.overlap")
+	d, err = with(5, "data.overlap=true")
+	_, err = attempt(t, d, err)
+	testkit.Must(t, err)
+	d, err = with(0)
+	_, err = attempt(t, d, err)
+	testkit.Must(t, err)
+}
+
+func TestATestNamesAColumnInAnotherUnit(t *testing.T) {
+	shifted := func(seed uint64, factor float64) [][]string {
+		table := animals(seed, 100, 1, 0, 1, 2)
+		for _, row := range table[1:] {
+			value, _ := strconv.ParseFloat(row[1], 64)
+			row[1] = fmt.Sprint(factor * (value + 10))
+		}
+		return table
+	}
+	r := trainOn(t, shifted(1, 1), "train.epochs=1")
+	for factor, want := range map[float64]string{1: "", 1000: `the column "b" lie`, 0.001: `the column "b" vary`} {
+		d, err := retested(r, "data.test_path="+testkit.File(t, "new.csv", csvText(shifted(2, factor))))
+		testkit.Must(t, err)
+		got := strings.Join(testkit.Start(t, 1, testkit.File(t, "test.toml", d.TOML())).Report().Warnings, "; ")
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("at a factor of %g, the warnings are %q", factor, got)
+		}
+	}
+}
+
+func TestAStageTakesClassesByTheirLabels(t *testing.T) {
+	numbered := strings.NewReplacer("cat", "1", "dog", "2", "emu", "3")
+	table := animals(1, 60, 1, 0, 1, 2)
+	for _, c := range []struct{ text, classes, more string }{
+		{csvText(table), `["Cat", "dog"]`, "seed=1"},
+		{csvText(table), "[0, 1]", "seed=1"},
+		{numbered.Replace(csvText(table)), "[1, 2]", "seed=1"},
+		{numbered.Replace(csvText(table)), "[0, 1]", "data.renumber=false"},
+	} {
+		x := testkit.Start(t, 1, "mnist", "data.kind=csv", "data.path="+testkit.File(t, "t.csv", c.text), "network.layers=[4]",
+			"stage.a={epochs=1, classes="+c.classes+"}", c.more, `record.x={kind="activity", population="layer1", first=1}`)
+		tables := testkit.Record(x)
+		finish(t, x)
+		if shown := tables.Column("x", "true_label"); slices.Min(shown) != 0 || slices.Max(shown) != 1 {
+			t.Errorf("%s with %s shows the classes %g to %g", c.classes, c.more, slices.Min(shown), slices.Max(shown))
+		}
 	}
 }

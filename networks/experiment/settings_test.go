@@ -67,6 +67,7 @@ func TestASweepRefusesWhatCannotChangeIt(t *testing.T) {
 		`grid={"neuron.lif.tau"=["5ms", "9ms"]}`:                                            "neuron.lif.tau: has no effect",
 		`uniform={"neuron.lif.tau"=["5ms", "9ms"]}`:                                         "neuron.lif.tau: has no effect",
 		`grid={"neuron.lif.tau"=["5ms", "9ms"], "network.neuron"=["rate", "lif"]}`:          "",
+		`grid={network.rate_factor."layer1.lateral"=[0, 2], network.plasticity=[""]}`:       `network.rate_factor."layer1.lateral": has no effect`,
 		`grid={"neuron.rate.leak"=[0, 0.1], "neuron.rate.transfer"=["relu"]}`:               `neuron.rate.leak: has no effect: transfer is "relu"`,
 		`grid={"neuron.rate.leak"=[0, 0.1], "neuron.rate.transfer"=["relu", "leaky-relu"]}`: "",
 		`grid={"neuron.lif.tau_adaptation"=["5ms", "9ms"], "network.neuron"=["lif"]}`:       `adaptation is "0mV"`,

@@ -13,8 +13,8 @@ import (
 
 // Stage is a [stage.NAME] table: one stretch of training. It starts with a reset.
 type Stage struct {
-	// The classes that are shown, and from which wrong labels are drawn. Default: all.
-	Classes []int `toml:"classes" range:"[0,)"`
+	// The classes that are shown, and from which wrong labels are drawn, by their labels. Default: all.
+	Classes []data.Class `toml:"classes"`
 	// Passes over the training rows of those classes. Default: train.epochs.
 	Epochs *float64 `toml:"epochs" range:"[0,1000000]"`
 	// Whether the weights change.
@@ -44,9 +44,6 @@ func (s *Stage) Validate() error {
 	}
 	if s.Mismatch != nil && s.Spell != nil {
 		return sim.Refuse("spell", "replaces mismatch; give one or the other")
-	}
-	if s.Classes != nil && len(distinct(s.Classes)) < 2 {
-		return sim.Refuse("classes", "needs at least two, so that a label can be wrong")
 	}
 	return nil
 }
@@ -118,16 +115,17 @@ func (s *stage) planRows(d *Description, m *materials) error {
 	if err != nil {
 		return err
 	}
-	set := m.data
-	s.classes = distinct(s.Classes)
-	if s.Classes == nil {
-		for class := range set.Classes {
-			s.classes = append(s.classes, class)
-		}
+	key := schema.Key("stage", s.name, "classes")
+	s.classes, err = m.data.ClassesOf(s.Classes)
+	if err != nil {
+		return under(key, err)
+	}
+	if len(s.classes) < 2 {
+		return sim.Refuse(key, "needs at least two, so that a label can be wrong")
 	}
 	s.split = rows.Only(s.classes)
-	if slices.Max(s.classes) >= set.Classes || s.split.Len() == 0 {
-		return sim.Refuse(schema.Key("stage", s.name, "classes"), "want classes that the training rows have, from 0 to %d", set.Classes-1)
+	if s.split.Len() == 0 {
+		return sim.Refuse(key, "has only classes without training rows")
 	}
 	if d.Trial.Negatives == "given" && !s.split.HasNegatives() {
 		return sim.Refuse("trial.negatives", `is "given", but the data has no y_negative`)

@@ -1,6 +1,9 @@
 package sequences
 
-import "github.com/etasim/etasim/sim"
+import (
+	"github.com/etasim/etasim/networks/data"
+	"github.com/etasim/etasim/sim"
+)
 
 func init() {
 	sim.Register("local-global", func() Paradigm {
@@ -15,7 +18,7 @@ func init() {
 // frequent-xy, rare-xx and rare-xy.
 type LocalGlobal struct {
 	// The x and the y of the first block.
-	Classes [2]Class `toml:"classes" is:"required"`
+	Classes [2]data.Class `toml:"classes" is:"required"`
 	// Stimuli in a pattern.
 	Length int `toml:"length" range:"[2,1000]"`
 	// The share of patterns with the rare ending. No two follow one another.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/sim"
 )
 
@@ -73,7 +74,7 @@ func drawRare(count, n int, key sim.Key) []int {
 // conditions are standard and deviant. The trial after a deviant has none.
 type Oddball struct {
 	// The standard and the deviant of the first block.
-	Classes [2]Class `toml:"classes" is:"required"`
+	Classes [2]data.Class `toml:"classes" is:"required"`
 	// The share of deviants. No two follow one another.
 	Share float64 `toml:"share" range:"(0,0.5]"`
 	// Whether every second block swaps the standard and the deviant.
@@ -128,9 +129,9 @@ func interrupt(trials []Trial, place int, rare Trial) {
 // condition is control.
 type ManyStandards struct {
 	// The classes that are shown. Ten match an oddball's share of 0.1. Default: all.
-	Classes []Class `toml:"classes"`
+	Classes []data.Class `toml:"classes"`
 	// Those that are measured: the oddball's two. Default: all that are shown.
-	Measured []Class `toml:"measured" is:"one-or-many"`
+	Measured []data.Class `toml:"measured" is:"one-or-many"`
 	// What the label input expects: nothing, as there is no standard, or else
 	// the previous stimulus, or the stimulus that does come.
 	Expectation string `toml:"expectation" choices:"none previous stimulus"`
@@ -176,7 +177,7 @@ func drawOther(excluded, n int, key sim.Key) int { return (excluded + 1 + key.Be
 // history. Its conditions are present, omission and blank.
 type Omission struct {
 	// The standard of each block, in turn.
-	Classes []Class `toml:"classes" is:"required one-or-many"`
+	Classes []data.Class `toml:"classes" is:"required one-or-many"`
 	// The share of omissions, and again of blanks. No two follow one another.
 	Share float64 `toml:"share" range:"(0,0.25]"`
 	// What the label input expects, but in a blank: the block's standard, the
@@ -213,7 +214,7 @@ func (o *Omission) Plan(classes Classes) (*Plan, error) {
 // wrong one, as training does. Its conditions are expected and unexpected.
 type Mismatch struct {
 	// The classes that are shown, and from which wrong labels are drawn. Default: all.
-	Classes []Class `toml:"classes"`
+	Classes []data.Class `toml:"classes"`
 	// The chance of a wrong label.
 	Share float64 `toml:"share" range:"[0,1]"`
 	Design

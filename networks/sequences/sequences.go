@@ -3,9 +3,7 @@
 package sequences
 
 import (
-	"math"
-	"strconv"
-
+	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/sim"
 )
 
@@ -95,21 +93,8 @@ func expect(rule string, trials []Trial) []Trial {
 	return trials
 }
 
-// Class is the label of a class, as the data spells it.
-type Class string
-
-// UnmarshalText takes a number or any text.
-func (c *Class) UnmarshalText(text []byte) error {
-	*c = Class(text)
-	number, err := strconv.ParseFloat(string(text), 64)
-	if err == nil && !math.IsInf(number, 0) && !math.IsNaN(number) {
-		*c = Class(strconv.FormatFloat(number, 'f', -1, 64)) // TOML has no 007
-	}
-	return nil
-}
-
 // numbers returns the classes that a key lists, or all if it lists none.
-func (c Classes) numbers(key string, listed []Class) (numbers []int, err error) {
+func (c Classes) numbers(key string, listed []data.Class) (numbers []int, err error) {
 	seen := map[int]bool{}
 	for _, name := range listed {
 		class, err := c.Find(string(name))

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/etasim/etasim/internal/schema"
+	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/sim"
 )
 
@@ -48,7 +49,7 @@ func TestAnOddballHasItsShareOfLoneDeviants(t *testing.T) {
 		deviants := rapid.IntRange(1, trials/2).Draw(t, "deviants")
 		block := rapid.IntRange(0, 3).Draw(t, "block")
 		design := Design{Blocks: 4, Trials: trials, Habituation: rapid.IntRange(0, 3).Draw(t, "habituation")}
-		o := &Oddball{Classes: [2]Class{"b", "c"}, Share: float64(deviants) / float64(trials), Swap: true, Expectation: "standard", Design: design}
+		o := &Oddball{Classes: [2]data.Class{"b", "c"}, Share: float64(deviants) / float64(trials), Swap: true, Expectation: "standard", Design: design}
 		drawn := planOf(t, o).Draw(block, sim.Seed(rapid.Int64().Draw(t, "seed")))
 		standard := 1 + block%2
 		for i, trial := range drawn {
@@ -82,7 +83,7 @@ func TestRarePlacesAreDrawnUniformly(t *testing.T) {
 
 // Each paradigm here is so crowded that it has just one order.
 func TestParadigmsSpellOutAsDefined(t *testing.T) {
-	pair := [2]Class{"a", "b"}
+	pair := [2]data.Class{"a", "b"}
 	oddball := func(expectation string) Paradigm {
 		return &Oddball{Classes: pair, Share: 0.5, Expectation: expectation, Design: Design{Blocks: 2, Trials: 4, Habituation: 1}}
 	}
@@ -113,7 +114,7 @@ func TestParadigmsSpellOutAsDefined(t *testing.T) {
 }
 
 func TestManyStandardsAreEvenAndNeverRepeat(t *testing.T) {
-	m := &ManyStandards{Measured: []Class{"b"}, Expectation: "none", Design: Design{Blocks: 1, Trials: 4000}}
+	m := &ManyStandards{Measured: []data.Class{"b"}, Expectation: "none", Design: Design{Blocks: 1, Trials: 4000}}
 	trials := planOf(t, m).Draw(0, 1)
 	controls := 0
 	for i, trial := range trials {

@@ -31,7 +31,11 @@ func Analyse(ctx context.Context, o *experiment.Observer, accuracy float64) (*Re
 	}
 	e := &evidence{Results: r, accuracy: accuracy, dynamics: newDynamics(s), similarities: newSimilarities(s)}
 	e.dynamics.watchDrives()
-	if e.latents, err = s.fitLatents(len(heldOut.stimuli)); err != nil {
+	// Decoders need rows to learn from, besides those that score them.
+	if !s.Data.Undivided() {
+		e.latents, err = s.fitLatents(len(heldOut.stimuli))
+	}
+	if err != nil {
 		return nil, err
 	}
 	err = s.stream(heldOut, s.schedule, func(b *batch, sample int) {

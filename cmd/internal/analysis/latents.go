@@ -224,6 +224,9 @@ func (l *latent) windowRows() (windows []Window) {
 
 // decodingCascades takes each layer's accuracy through a trial.
 func decodingCascades(t timeline, layers []string, decoded []*Curve, classes int) []Cascade {
+	if len(decoded) == 0 {
+		return nil
+	}
 	cascade := func(name string, from, to int, shape Shape) Cascade {
 		c := Cascade{Name: name, Layers: layers, Start: t.time(from), Step: t.step, Shape: shape}
 		for _, curve := range decoded {

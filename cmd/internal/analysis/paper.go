@@ -132,6 +132,9 @@ func (d *dynamics) claims() []Claim {
 }
 
 func (e *evidence) latentClaims(classes int) []Claim {
+	if len(e.latents) == 0 {
+		return nil
+	}
 	var better, last, loops []verdict.Interval
 	for _, l := range e.latents {
 		if len(l.windows) > window {

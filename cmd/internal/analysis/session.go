@@ -138,6 +138,10 @@ func (s *session) allHeldOut() trials {
 func (s *session) selected() (trials, error) {
 	all := s.allHeldOut()
 	choice := s.Description.Analysis
+	classes, err := s.Data.ClassesOf(choice.Classes)
+	if err != nil {
+		return trials{}, err
+	}
 	var score *experiment.Score
 	if choice.Selection == "authors" {
 		var err error
@@ -155,7 +159,7 @@ func (s *session) selected() (trials, error) {
 				continue
 			}
 		}
-		if choice.Classes == nil || slices.Contains(choice.Classes, truth) {
+		if _, chosen := slices.BinarySearch(classes, truth); chosen {
 			t.stimuli = append(t.stimuli, row)
 			t.wrong = append(t.wrong, wrong)
 		}

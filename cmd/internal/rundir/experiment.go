@@ -4,6 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+
+	"github.com/BurntSushi/toml"
 
 	"github.com/etasim/etasim/internal/format1"
 	"github.com/etasim/etasim/networks/experiment"
@@ -23,7 +26,27 @@ func LoadSource(source string, settings ...string) (*experiment.Description, err
 // settings of the form KEY=VALUE.
 func (f *Folder) LoadExperiment(settings ...string) (*experiment.Description, error) {
 	text, _ := os.ReadFile(f.File(ExperimentFile)) // Load says what is wrong with it
-	return experiment.Load(f.File(ExperimentFile), slices.Concat(f.upgrade(string(text)), settings)...)
+	return experiment.Load(f.File(ExperimentFile), slices.Concat(f.upgrade(string(text)), f.followData(string(text)), settings)...)
+}
+
+// followData returns the settings that find data which was stored in the folder,
+// as Python's arrays are, once the folder has moved.
+func (f *Folder) followData(text string) (settings []string) {
+	var stored struct {
+		Data struct {
+			Path     string `toml:"path"`
+			TestPath string `toml:"test_path"`
+		}
+	}
+	_, _ = toml.Decode(text, &stored) // Load says what is wrong with it
+	for key, path := range map[string]string{"data.path": stored.Data.Path, "data.test_path": stored.Data.TestPath} {
+		inside := filepath.Join("data", filepath.Base(path))
+		_, err := os.Stat(path)
+		if err != nil && filepath.Base(filepath.Dir(path)) == "data" && f.Has(inside) {
+			settings = append(settings, key+"="+strconv.Quote(f.File(inside)))
+		}
+	}
+	return settings
 }
 
 // ParseExperiment does the same for the experiment in the folder's checkpoint.

@@ -91,5 +91,8 @@ func aboveChance(score *experiment.Score) bool {
 		chance += timesChosen[truth]
 	}
 	chance /= n * n
+	if slices.Min(score.Truth) == slices.Max(score.Truth) {
+		chance = 1 / float64(score.Surprise.Cols) // with one class, the above is the accuracy itself
+	}
 	return score.Accuracy() > chance+z*math.Sqrt(chance*(1-chance)/n)
 }
