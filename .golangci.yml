@@ -17,21 +17,43 @@ linters:
   settings:
     depguard:
       rules:
-        engine:
-          files: ["**/sim/**", "!$test"]
+        # Each layer imports only those below it. docs/architecture.md draws them.
+        foundations:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/testkit/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/etasim/etasim/internal, github.com/etasim/etasim/sim]
           deny:
-            - { pkg: github.com/etasim/etasim/ne, desc: the engine knows no model and no network }
-            - { pkg: github.com/etasim/etasim/synapses, desc: the engine knows no model }
-            - { pkg: github.com/etasim/etasim/plasticity, desc: the engine knows no model }
-            - { pkg: github.com/etasim/etasim/modulators, desc: the engine knows no model }
+            - { pkg: github.com/etasim/etasim/, desc: the foundations know no model and no network }
+        engine:
+          files: ["${base-path}/sim/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/etasim/etasim/internal, github.com/etasim/etasim/sim/tensor, github.com/etasim/etasim/sim/units, github.com/etasim/etasim/sim$]
+          deny:
+            - { pkg: github.com/etasim/etasim/, desc: "the engine knows no model, no network and no label" }
         models:
-          files: ["**/neurons/**", "**/synapses/**", "**/plasticity/**", "**/modulators/**", "!$test"]
-          list-mode: strict
-          allow: [$gostd, github.com/etasim/etasim/sim, github.com/etasim/etasim/internal/equations, github.com/etasim/etasim/internal/columns]
+          files: ["${base-path}/neurons/**", "${base-path}/synapses/**", "${base-path}/plasticity/**", "${base-path}/modulators/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/etasim/etasim/sim, github.com/etasim/etasim/internal]
+          deny:
+            - { pkg: github.com/etasim/etasim/, desc: models meet only through sim }
         lesions:
-          files: ["**/lesions/**", "!$test"]
-          list-mode: strict
-          allow: [$gostd, github.com/etasim/etasim/sim, github.com/etasim/etasim/modulators]
+          files: ["${base-path}/lesions/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/etasim/etasim/sim, github.com/etasim/etasim/modulators]
+          deny:
+            - { pkg: github.com/etasim/etasim/, desc: a lesion is a disruption and knows no other model }
+        networks:
+          files: ["${base-path}/networks/*.go", "${base-path}/networks/data/**", "${base-path}/recorders/**", "!$test"]
+          deny:
+            - { pkg: github.com/etasim/etasim/networks/experiment, desc: a network does not know the task that drives it }
+        library:
+          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/bench/**", "!${base-path}/examples/**", "!$test"]
+          deny:
+            - { pkg: github.com/etasim/etasim/cmd, desc: nothing below the command line knows of it }
+        findings:
+          files: ["${base-path}/cmd/internal/analysis/**", "${base-path}/cmd/internal/verdict/**", "${base-path}/cmd/internal/figure/**", "!$test"]
+          deny:
+            - { pkg: github.com/etasim/etasim/cmd/internal/r, desc: "measures know no run folder, runner or report" }
     forbidigo:
       forbid:
         - { pattern: '^(fmt\.Print.*|os\.Exit|os\.Std(out|err))$', msg: only cmd prints or exits }
@@ -40,7 +62,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - { path: '^(cmd|bench|examples)/|_test\.go$', linters: [forbidigo] }
+      - { path: '^(cmd/[^/]+\.go|cmd/internal/(reference|notices/gen)/|bench/|examples/)|_test\.go$', linters: [forbidigo] }
       # The generator is written in avo's own idiom.
       - { path: 'gen/', text: dot-imports, linters: [revive] }
 
