@@ -40,10 +40,14 @@ func (r *run) comparison() figure.Figure {
 		ratio := r.Arms[name].Ratio
 		add(&ratios, float64(i), verdict.Interval{Mean: math.Log2(ratio.Mean), Low: math.Log2(ratio.Low), High: math.Log2(ratio.High)})
 	}
+	least := -verdict.LeastImpairment
+	if !hasNorms(r.Results) {
+		least = 0
+	}
 	margin := math.Log2(verdict.Margin)
 	f.Panels = []figure.Panel{
-		{X: "difference in suppression", YNames: names, Rules: []float64{-verdict.LeastImpairment}, Series: []figure.Series{differences}},
-		{X: "early unexpected response (log2 of the ratio)", YNames: names, Rules: []float64{-margin, margin}, Series: []figure.Series{ratios}},
+		{X: "difference in suppression", YNames: names, Rules: []float64{least}, Series: []figure.Series{differences}},
+		{X: ratioName(r.Results) + " (log2 of the ratio)", YNames: names, Rules: []float64{-margin, margin}, Series: []figure.Series{ratios}},
 	}
 	return f
 }

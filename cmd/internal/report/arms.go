@@ -14,7 +14,7 @@ import (
 func Arms(r *verdict.Results) (t Table, notes []string) {
 	t.Header = []string{"arm", "% correct", "suppression"}
 	if r.Reference != "" {
-		t.Header = append(t.Header, "less "+r.Reference, "early unexpected", "late", "expected", "Prediction 1", "by layer")
+		t.Header = append(t.Header, "less "+r.Reference, ratioName(r), "late", "expected", "Prediction 1", "by layer")
 	}
 	row := func(name string, o *verdict.Outcome, more ...string) {
 		if o.Seeds != 0 && o.Seeds != r.Seeds {
@@ -45,6 +45,24 @@ func Arms(r *verdict.Results) (t Table, notes []string) {
 	return t, armNotes(r)
 }
 
+// hasNorms reports whether the ratios are of norms. Runs of format 1 have just
+// one, of the surprise over the whole readout window.
+func hasNorms(r *verdict.Results) bool {
+	for _, o := range r.Arms {
+		if o.Ratio.Confidence != 0 && len(o.Layers) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func ratioName(r *verdict.Results) string {
+	if hasNorms(r) {
+		return "early unexpected"
+	}
+	return "unexpected surprise"
+}
+
 func meanOf(i verdict.Interval) string { return known("%.2f", i.WithoutEnds()) }
 
 // layerAnswers has a sign for each layer, from the bottom.
@@ -72,16 +90,20 @@ func armNotes(r *verdict.Results) []string {
 	slices.Sort(optimizers)
 	notes := []string{
 		fmt.Sprintf("On %s held-out stimuli, at the end of %s: means over %d seeds, with 95%% intervals.", r.Group, cmp.Or(r.Stage, "training"), r.Seeds),
-		"Suppression is the mean over layers of (unexpected - expected) / (unexpected + expected), from the surprise at wrong labels and at the true one.",
 		fmt.Sprintf("The arms learn by %s, in batches of %d. At the fork they are equal by construction.", strings.Join(slices.Compact(optimizers), " or "), r.Batch),
 	}
+	if !hasNorms(r) {
+		return append(notes, "This run pooled the layers' surprise, and compared that at wrong labels over the whole readout window.")
+	}
+	notes = append(notes, "Suppression is the mean over layers of (unexpected - expected) / (unexpected + expected), from the surprise at wrong labels and at the true one.")
 	if r.Reference == "" {
 		return notes
 	}
 	notes = append(notes,
 		fmt.Sprintf("The three ratios are of norms of activity, to those in %s: early and late at a wrong label, and late at the true one.", r.Reference),
 		fmt.Sprintf("Yes means that suppression is lower by at least %g, and the early ratio within %g to %g.", verdict.LeastImpairment, 1/verdict.Margin, verdict.Margin),
-		"Those two intervals are paired by seed, and widened by Holm's correction.")
+		"Those two intervals are paired by seed, and widened by Holm's correction.",
+		"By layer, from the bottom: y is yes, n is no, ? is inconclusive and = is identical.")
 	if identical {
 		notes = append(notes, "An identical arm ended with the very weights and responses of the reference, so it tests nothing.")
 	}

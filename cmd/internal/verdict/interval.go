@@ -22,11 +22,16 @@ type Interval struct {
 	Confidence      float64
 }
 
-// Format writes "mean [low, high]", each with the verb's format.
+// Format writes "mean [low, high]", each with the verb's format. Values that
+// are all equal say nothing of their spread, so they get no ends.
 func (i Interval) Format(f fmt.State, verb rune) {
 	number := fmt.FormatString(f, verb)
 	fmt.Fprintf(f, number, i.Mean)
-	if !math.IsNaN(i.Low) {
+	switch {
+	case math.IsNaN(i.Low):
+	case i.High-i.Low <= 1e-12*math.Abs(i.Mean):
+		fmt.Fprint(f, " [tied]")
+	default:
 		fmt.Fprintf(f, " ["+number+", "+number+"]", i.Low, i.High)
 	}
 }
@@ -110,12 +115,15 @@ func (s sample) p(bounds []float64) (p float64) {
 // bounds. So the chance that any interval leaves out a bound at which its true
 // mean lies is at most [Alpha], and each has a confidence of at least 95%.
 func Holm(samples [][]float64, bounds ...float64) []Interval {
-	summaries, order := make([]sample, len(samples)), make([]int, len(samples))
+	summaries := make([]sample, len(samples))
+	order := make([]int, len(samples))
 	for i, values := range samples {
-		summaries[i], order[i] = summarize(values), i
+		summaries[i] = summarize(values)
+		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(summaries[a].p(bounds), summaries[b].p(bounds)) })
-	intervals, left := make([]Interval, len(samples)), float64(len(samples))
+	intervals := make([]Interval, len(samples))
+	left := float64(len(samples))
 	for _, i := range order {
 		// Once a test fails, the later ones fail at the same level.
 		intervals[i] = summaries[i].interval(Alpha / left)
