@@ -43,7 +43,7 @@ linters:
           deny:
             - { pkg: github.com/etasim/etasim/, desc: a lesion is a disruption and knows no other model }
         networks:
-          files: ["${base-path}/networks/*.go", "${base-path}/networks/data/**", "${base-path}/recorders/**", "!$test"]
+          files: ["${base-path}/networks/*.go", "${base-path}/networks/data/**", "${base-path}/networks/sequences/**", "${base-path}/recorders/**", "!$test"]
           deny:
             - { pkg: github.com/etasim/etasim/networks/experiment, desc: a network does not know the task that drives it }
         library:
@@ -51,9 +51,10 @@ linters:
           deny:
             - { pkg: github.com/etasim/etasim/cmd, desc: nothing below the command line knows of it }
         findings:
-          files: ["${base-path}/cmd/internal/analysis/**", "${base-path}/cmd/internal/verdict/**", "${base-path}/cmd/internal/figure/**", "!$test"]
+          files: ["${base-path}/cmd/internal/analysis/**", "${base-path}/cmd/internal/responses/**", "${base-path}/cmd/internal/verdict/**", "${base-path}/cmd/internal/figure/**", "!$test"]
           deny:
-            - { pkg: github.com/etasim/etasim/cmd/internal/r, desc: "measures know no run folder, runner or report" }
+            - { pkg: github.com/etasim/etasim/cmd/internal/run, desc: measures know no runner and no run folder }
+            - { pkg: github.com/etasim/etasim/cmd/internal/report, desc: measures know no report }
     forbidigo:
       forbid:
         - { pattern: '^(fmt\.Print.*|os\.Exit|os\.Std(out|err))$', msg: only cmd prints or exits }

@@ -27,7 +27,7 @@ func TestEachKindOfRunGetsItsFigures(t *testing.T) {
 		{"pcn", analyses + " similarity similarity-difference", tiny},
 		{"lpl", analyses, append(slices.Clip(tiny), "network.layers=[30, 20]")},
 		{"prediction1", "arms doses exposure exposure-by-layer learning", shortPrediction1},
-		{"prediction2", "activity exposure exposure-by-layer orders", append(slices.Clip(tiny), "protocol.seeds=2")},
+		{"prediction2", "activity exposure exposure-by-layer orders", append(slices.Clip(tiny), "protocol.seeds=2", "protocol.probes=2", "network.layers=[12, 8, 8, 8, 8]")},
 		{"cuba", "rates record-spikes", []string{"duration=3s"}},
 		{"linear-chain", "record-one_layer record-three_layers", nil},
 		{"phase-chain", "record-amplitude record-phase", nil},
