@@ -2,7 +2,6 @@ package neurons
 
 import (
 	"fmt"
-	"sync/atomic"
 
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/tensor"
@@ -29,8 +28,9 @@ type cells struct {
 	until                         tensor.Matrix // the clock at which each is no longer refractory
 	state                         tensor.Cells  // the same values, trial after trial
 
-	// overdriven counts the spikes whose update was worth more than one.
-	overdriven int64
+	// overdriven counts the spikes whose update was worth more than one. Each
+	// block has its own count, so that threads do not share one.
+	overdriven []int64
 }
 
 // Build implements [sim.NeuronModel].
@@ -71,7 +71,8 @@ func (c *cells) declare() {
 	if c.Adaptation > 0 {
 		c.PerTrial("adaptation", &c.adaptation)
 	}
-	sim.Value(c.Internal(), "overdriven spikes", &c.overdriven, sim.WholeRun)
+	sim.Slice(c.Component, "overdriven", &c.overdriven, c.MaxRows*c.MaxSegments(), sim.Unsaved)
+	c.Internal().Store(sim.WholeRun, c.saveOverdriven, c.loadOverdriven)
 	c.OnStart(func() {
 		c.state = tensor.Cells{
 			Voltage:    c.voltage.Data,
@@ -154,45 +155,93 @@ func (c *cells) step(b *sim.Block) int {
 		fired = c.membrane.Step(b.Spikes, &c.state, row+b.Lo, row+b.Hi, b.Lo, float32(clock), b.Quiet)
 	}
 	if fired > 0 {
-		c.fire(b.Spikes[:fired], row, float32(clock))
+		c.fire(b, b.Spikes[:fired], float32(clock))
 	}
 	return fired
 }
 
-// fire resets the neurons that have reached the threshold. Their state starts at row.
-func (c *cells) fire(neurons []int32, row int, clock float32) {
-	state := &c.state
-	m := &c.membrane
-	gap := m.Threshold - c.reset
-	overdriven := 0
-	for _, neuron := range neurons {
-		i := row + int(neuron)
-		rest := state.Voltage[i] - gap
-		over := rest >= m.Threshold
-		if !c.Subtract {
-			rest = c.reset
-			over = over || state.Drive != nil && m.Bias+m.DriveGain*state.Drive[i] > gap || m.Bias > gap
-		}
-		state.Voltage[i] = rest
-		if over {
-			overdriven++
-		}
-		if state.Until != nil {
-			state.Until[i] = clock + 1 + c.refractory
-		}
-		if state.Adaptation != nil {
-			state.Adaptation[i] += float32(c.Adaptation)
-		}
+// fire resets the neurons of a block that have reached the threshold.
+func (c *cells) fire(b *sim.Block, neurons []int32, clock float32) {
+	row := b.Row * c.Size
+	var overdriven int64
+	if c.Subtract {
+		overdriven = c.subtract(neurons, row)
+	} else {
+		overdriven = c.resetVoltages(neurons, row)
 	}
 	if overdriven > 0 {
-		atomic.AddInt64(&c.overdriven, int64(overdriven*c.Copies(c.Latest().Rows)))
+		segments, width := c.Segments()
+		c.overdriven[b.Row*segments+b.Lo/width] += overdriven * int64(c.Copies(c.Latest().Rows))
 	}
+	if c.state.Until != nil {
+		until := c.state.Until[row:]
+		for _, neuron := range neurons {
+			until[neuron] = clock + 1 + c.refractory
+		}
+	}
+	if c.state.Adaptation != nil {
+		adaptation := c.state.Adaptation[row:]
+		for _, neuron := range neurons {
+			adaptation[neuron] += float32(c.Adaptation)
+		}
+	}
+}
+
+// subtract lowers the neurons' potentials, whose state starts at row, and returns
+// how many are still at the threshold.
+func (c *cells) subtract(neurons []int32, row int) (overdriven int64) {
+	voltage := c.state.Voltage[row:]
+	threshold := c.membrane.Threshold
+	gap := threshold - c.reset
+	for _, neuron := range neurons {
+		voltage[neuron] -= gap
+		if voltage[neuron] >= threshold {
+			overdriven++
+		}
+	}
+	return overdriven
+}
+
+// resetVoltages sets them to the reset, and returns how many had a steady input
+// that was worth more than a spike.
+func (c *cells) resetVoltages(neurons []int32, row int) (overdriven int64) {
+	m := &c.membrane
+	gap := m.Threshold - c.reset
+	for _, neuron := range neurons {
+		i := row + int(neuron)
+		c.state.Voltage[i] = c.reset
+		input := m.Bias
+		if c.state.Drive != nil {
+			input += m.DriveGain * c.state.Drive[i]
+		}
+		if input > gap {
+			overdriven++
+		}
+	}
+	return overdriven
+}
+
+func (c *cells) totalOverdriven() (total int64) {
+	for _, count := range c.overdriven {
+		total += count
+	}
+	return total
+}
+
+func (c *cells) saveOverdriven(a *sim.Arrays) {
+	sim.Export[int64](a, "overdriven spikes")[0] = c.totalOverdriven()
+}
+
+func (c *cells) loadOverdriven(a *sim.Arrays) {
+	total, _ := sim.Import[int64](a, "overdriven spikes")
+	clear(c.overdriven)
+	copy(c.overdriven, total)
 }
 
 // warning reports a rate that the step holds down. Next to a refractory period
 // of ten steps or more, one step is no limit worth a word.
 func (c *cells) warning() string {
-	share := float64(c.overdriven) / c.Fired.Sum
+	share := float64(c.totalOverdriven()) / c.Fired.Sum
 	if !(share > 0.1) || c.refractory >= 10 {
 		return ""
 	}

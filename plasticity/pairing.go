@@ -34,6 +34,7 @@ type pairing struct {
 	decay     float64
 	integrals [3]float64
 
+	rate          float64 // the factor on new eligibility in this tick
 	concentration sim.Concentration
 	gate          float64
 	fading        float64 // exp(-t/τ)
@@ -53,8 +54,8 @@ type pairing struct {
 
 // contact is a synapse as one of its neurons sees it.
 type contact struct {
-	place int
-	other int // the neuron at its other end
+	place uint32
+	other uint32 // the neuron at its other end
 }
 
 // spikeTraces are exponential traces of spike trains, decayed when they are read.
@@ -107,7 +108,7 @@ func newPairing(r *DopamineSTDP, p *sim.Projection, nature sim.Nature) *pairing 
 	sim.Slice(perSynapse, "weight", &s.weight, places, sim.WholeRun)
 	sim.Slice(perSynapse, "eligibility", &s.eligibility, places, sim.OneTrial)
 	sim.Slice(perSynapse, "settled at", &s.settledAt, places, sim.OneTrial)
-	c.Reserve(32*int64(places) + 32*int64(p.Source.Size+p.Target.Size)) // for the contacts
+	c.Reserve(16*int64(places) + 32*int64(p.Source.Size+p.Target.Size)) // for the contacts
 	c.OnStart(s.listContacts)
 	c.OnReset(s.start)
 	p.Source.Keep(s.preLag)
@@ -126,7 +127,7 @@ func (s *pairing) listContacts() {
 		row = s.Synapses.Row(row[:0], pre)
 		s.outgoing[pre] = make([]contact, len(row))
 		for i, synapse := range row {
-			s.outgoing[pre][i] = contact{synapse.Place, synapse.Post}
+			s.outgoing[pre][i] = contact{uint32(synapse.Place), uint32(synapse.Post)}
 			fanIn[synapse.Post]++
 			if pre >= s.Source.Excitatory {
 				s.firstInhibitory = min(s.firstInhibitory, synapse.Place)
@@ -139,7 +140,7 @@ func (s *pairing) listContacts() {
 	}
 	for pre, contacts := range s.outgoing {
 		for _, c := range contacts {
-			s.incoming[c.other] = append(s.incoming[c.other], contact{c.place, pre})
+			s.incoming[c.other] = append(s.incoming[c.other], contact{c.place, uint32(pre)})
 		}
 	}
 	for i, pre := range []int{0, s.Source.Excitatory} {
@@ -175,7 +176,7 @@ func (s *pairing) current(place int) float64 {
 func (s *pairing) tag(place int, change float64) {
 	s.weight[place] = s.current(place)
 	s.settledAt[place] = s.gate
-	s.eligibility[place] += change * s.RateFactor * float64(s.Factor(0)) / s.fading
+	s.eligibility[place] += change * s.rate / s.fading
 }
 
 // advance takes the gate to the end of the tick. Spikes that were delayed on
@@ -185,6 +186,7 @@ func (s *pairing) advance(event sim.Event) error {
 	if step*s.gate < 0 || s.fading < math.Exp(-eraLength) {
 		s.newEra()
 	}
+	s.rate = s.RateFactor * float64(s.Factor(0))
 	s.gate += s.fading * step
 	s.fading *= s.decay
 	s.concentration.Scale(s.factors)
@@ -204,7 +206,7 @@ func (s *pairing) depress(now sim.Tick) {
 	delivered := s.Synapses.Weights()
 	for pre, count := range s.Source.Frame(frame).Fired(0) {
 		for _, c := range s.outgoing[pre] {
-			s.tag(c.place, -s.AMinus*float64(count)*s.post.read(c.other, now))
+			s.tag(int(c.place), -s.AMinus*float64(count)*s.post.read(int(c.other), now))
 			delivered[c.place] = float32(s.weight[c.place])
 		}
 	}
@@ -235,7 +237,7 @@ func (s *pairing) pair(event sim.Event) error {
 	if fired.Stamp == stamp {
 		for post, count := range fired.Fired(0) {
 			for _, c := range s.incoming[post] {
-				s.tag(c.place, s.APlus*float64(count)*s.pre.read(c.other, now))
+				s.tag(int(c.place), s.APlus*float64(count)*s.pre.read(int(c.other), now))
 			}
 			s.post.add(post, now, count)
 		}
