@@ -72,3 +72,22 @@ func TestKeysThatWouldDoNothingAreRefused(t *testing.T) {
 	testkit.Refused(t, "mnist", []string{"network.neuron=lif", "neuron.lif.synapse=exponential"}, "neuron.lif.synapse", "take only activity")
 	testkit.Refused(t, "mnist", []string{`disruption.off={kind="block", modulator="eta", layers="image"}`}, "disruption.off.layers", `nothing at "image" listens`)
 }
+
+func TestResumingDrawsNoWeights(t *testing.T) {
+	x := testkit.Start(t, 1, "mnist", append(testkit.Blobs(t, 30, 40, 2), "network.layers=[5, 3]",
+		`projection."layer2.forward".connect={kind="bernoulli", probability=0.9}`,
+		`projection."layer1.forward".connect={kind="fixed-indegree", indegree=1}`)...)
+	saved := x.Save()
+	resumed, err := experiment.Resume(x.Description, saved)
+	testkit.Must(t, err)
+	testkit.Must(t, resumed.Start(x.Network.Pool))
+	for _, p := range resumed.Network.Projections {
+		if weights := p.Export(); slices.Min(weights) != 0 || slices.Max(weights) != 0 {
+			t.Errorf("%s has drawn weights", p.Name)
+		}
+	}
+	testkit.Must(t, resumed.Restore(saved))
+	if resumed.Network.WeightsHash() != x.Network.WeightsHash() {
+		t.Error("the weights were not restored")
+	}
+}

@@ -188,11 +188,14 @@ func (p *protocol) branch(seed int64, c *Condition) (*labelled, error) {
 }
 
 // opener returns a [Part]'s function Open.
-func opener(build func() (*labelled, error)) func(*tensor.Pool) (*Experiment, error) {
-	return func(pool *tensor.Pool) (*Experiment, error) {
+func opener(build func() (*labelled, error)) func(*tensor.Pool, *State) (*Experiment, error) {
+	return func(pool *tensor.Pool, saved *State) (*Experiment, error) {
 		task, err := build()
 		if err != nil {
 			return nil, err
+		}
+		if saved != nil {
+			task.x.Network.Expect(saved.Network)
 		}
 		return task.x, task.x.Start(pool)
 	}

@@ -125,7 +125,7 @@ func TestARecordingOfProbesSaysWhichTheyAre(t *testing.T) {
 	var trunk *experiment.State
 	// The stages are numbered in their order. The trunk ends with the baseline.
 	for i, want := range [][][2]float64{{{0, 0}}, {{1, 1}, {1, 2}, {2, 1}, {2, 2}}} {
-		x, err := plan.Parts()[i].Open(pool)
+		x, err := plan.Parts()[i].Open(pool, nil)
 		testkit.Must(t, err)
 		if trunk != nil {
 			testkit.Must(t, x.Fork(trunk))

@@ -157,8 +157,9 @@ type Part struct {
 	// Principal is set for the one part whose weights stand for the run.
 	Principal bool
 	// Open returns the part's experiment, started. The experiment that listed
-	// the part must have been started.
-	Open func(*tensor.Pool) (*Experiment, error)
+	// the part must have been started. If the caller will restore a state, it
+	// passes that, and no weights are drawn in vain.
+	Open func(*tensor.Pool, *State) (*Experiment, error)
 }
 
 // whole returns the one part of an experiment that runs by itself.
@@ -169,6 +170,6 @@ func whole(x *Experiment, bytes, stateBytes int64) []*Part {
 		Bytes:      bytes,
 		StateBytes: stateBytes,
 		Principal:  true,
-		Open:       func(*tensor.Pool) (*Experiment, error) { return x, nil },
+		Open:       func(*tensor.Pool, *State) (*Experiment, error) { return x, nil },
 	}}
 }

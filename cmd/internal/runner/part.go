@@ -102,7 +102,7 @@ func (p *part) open(pool *tensor.Pool) error {
 // build sets x to where the part was saved, or else to where it begins.
 func (p *part) build(pool *tensor.Pool) error {
 	p.run.freeMemory()
-	x, err := p.plan.Open(pool)
+	x, err := p.plan.Open(pool, p.State)
 	if err != nil {
 		return err
 	}

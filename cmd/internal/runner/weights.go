@@ -39,7 +39,7 @@ func (p *part) rewriteWeights(pool *tensor.Pool) error {
 	if p.State == nil {
 		return nil
 	}
-	x, err := p.plan.Open(pool)
+	x, err := p.plan.Open(pool, p.State)
 	if err != nil {
 		return err
 	}
