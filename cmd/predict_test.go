@@ -53,6 +53,8 @@ func TestPredictEqualsTheTestOfArrays(t *testing.T) {
 
 		_, message := etasim(t, 2, "predict", dir, testkit.NPZ(t, map[string]any{"x": make([]float32, 20)}))
 		contains(t, message, "trained on 20", "first axis")
+		_, message = etasim(t, 2, "predict", dir, testkit.File(t, "bare.csv", strings.Repeat(strings.Repeat("0.5;", 19)+"0.5\n", 2)))
+		contains(t, message, "no header")
 		_, message = etasim(t, 0, "predict", dir, testkit.File(t, "huge.csv", strings.Repeat("x,", 19)+"x\n"+strings.Repeat("900,", 19)+"900\n"))
 		contains(t, message, "another unit")
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/etasim/etasim/internal/table"
@@ -118,17 +119,32 @@ func (d *Data) unlabelledTable(path string, trained *Profile) (*Array, error) {
 	if err != nil {
 		return nil, err
 	}
+	if columns == nil && areValues(s.columns) {
+		return nil, fmt.Errorf("%s has no header, so its first row would be lost; add a line of names, or save it as .npy", path)
+	}
 	stimuli, _ := c.arrays(s, []int{0})
 	return stimuli, nil
+}
+
+// areValues reports whether the names of columns are numbers, and not ones that count them from 0 or 1.
+func areValues(names []string) bool {
+	counts := func(from int) bool {
+		for i, name := range names {
+			if name != strconv.Itoa(from+i) {
+				return false
+			}
+		}
+		return true
+	}
+	return allNumbers(names) && !counts(0) && !counts(1)
 }
 
 // requiredColumns returns those that a table must have. The first finds the header.
 func (c *CSV) requiredColumns(wanted []string) []string {
 	switch {
-	case c.unlabelled && wanted == nil:
+	case c.unlabelled && len(wanted) < 2: // a header may then be a lone name
 		return nil
 	case c.unlabelled:
-		// A field of a struct, or a name that two columns share, is left for later.
 		return wanted[len(wanted)-1:]
 	case wanted == nil:
 		return append([]string{c.Label}, c.Ignore...) // a mistyped name must not pass

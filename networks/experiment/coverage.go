@@ -25,8 +25,31 @@ type Coverage struct {
 }
 
 // Coverage describes each recording of a run that has ended, given the seconds
-// that it has simulated, if it has a duration, and its weights.npz.
+// that it has simulated, if it has a duration, and its weights.npz. The keys are
+// the names of the tables, without the seed.
 func (d *Description) Coverage(seconds float64, weights string) (map[string]Coverage, error) {
+	all, err := d.coverage(seconds, weights)
+	if err != nil {
+		return nil, err
+	}
+	// An arm may have other trials and other recorders than its trunk.
+	for _, c := range d.conditions() {
+		arm, err := d.With(d.settingsOf(c)...)
+		if err != nil {
+			return nil, err
+		}
+		own, err := arm.coverage(seconds, weights)
+		if err != nil {
+			return nil, err
+		}
+		for name, covered := range own {
+			all[name+"."+d.conditionID(c)] = covered
+		}
+	}
+	return all, nil
+}
+
+func (d *Description) coverage(seconds float64, weights string) (map[string]Coverage, error) {
 	timing := sim.Timing{Dt: d.Dt}
 	timing.Length = timing.Ticks(sim.Duration(1000 * seconds))
 	if d.Data != nil {

@@ -60,18 +60,33 @@ func newProtocol(x *Experiment) (*protocol, error) {
 	}
 
 	var problems sim.Problems
+	p.conditions = d.conditions()
+	for _, condition := range p.conditions {
+		blameArm(&problems, condition.Arm, p.planCondition(condition))
+	}
+	return p, problems.Err()
+}
+
+// conditions lists every arm, or each of its doses.
+func (d *Description) conditions() (conditions []*Condition) {
 	for _, name := range networks.Names(d.Arm) {
 		doses := d.Arm[name].Doses
 		if len(doses) == 0 {
 			doses = []Dose{""}
 		}
 		for _, dose := range doses {
-			condition := &Condition{Arm: name, Dose: dose}
-			blameArm(&problems, name, p.planCondition(condition))
-			p.conditions = append(p.conditions, condition)
+			conditions = append(conditions, &Condition{Arm: name, Dose: dose})
 		}
 	}
-	return p, problems.Err()
+	return conditions
+}
+
+// conditionID tells a condition from the others in a file's name.
+func (d *Description) conditionID(c *Condition) string {
+	if c.Dose == "" {
+		return c.Arm
+	}
+	return fmt.Sprint(c.Arm, ".", 1+slices.Index(d.Arm[c.Arm].Doses, c.Dose))
 }
 
 // blameArm notes an error, if any, as one problem of an arm's table.
@@ -228,12 +243,8 @@ func (p *protocol) Parts() []*Part {
 
 func (p *protocol) branchesOf(trunk *Part) (branches []*Part) {
 	for _, c := range p.conditions {
-		id := trunk.ID + "." + c.Arm
-		if c.Dose != "" {
-			id += fmt.Sprint(".", 1+slices.Index(p.x.Description.Arm[c.Arm].Doses, c.Dose))
-		}
 		branches = append(branches, &Part{
-			ID:         id,
+			ID:         trunk.ID + "." + p.x.Description.conditionID(c),
 			Seed:       trunk.Seed,
 			Total:      c.Trials,
 			Bytes:      c.bytes,

@@ -78,6 +78,17 @@ def test_neo_has_a_segment_for_each_trial(labelled):
         assert (train.t_start.item(), train.t_stop.item()) == (4, 28)
 
 
+def test_an_arm_has_trials_of_its_own_length():
+    described = {"extends": "mnist", "protocol": {"seeds": 2, "probes": 1, "reference": "short"}}
+    described["arm"] = {"short": {}, "long": {"vary": "trial.gap", "doses": ["4ms", "12ms"]}}
+    described["record"] = {"spikes": {"kind": "spikes", "population": "layer1", "first": 8, "every": 1000}}
+    run = etasim.run(described, set={**QUICK, "network.neuron": "lif", "trial.negatives": "uniform"}, data=blobs(60, 1))
+    ends = {each.annotations["part"]: each.spiketrains[0].t_stop.item() for each in run.to_neo().segments}
+    assert [ends[f"seed2.{arm}"] for arm in ["short", "long.1", "long.2"]] == [28, 32, 40]
+    run.to_nwb("arms.nwb")
+    assert not pynwb.validate(path="arms.nwb")
+
+
 def test_nwb_is_valid_and_has_the_spikes_and_volts(timed):
     timed.to_nwb("timed.nwb")
     assert not pynwb.validate(path="timed.nwb")

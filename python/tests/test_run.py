@@ -82,10 +82,13 @@ def test_labels_come_back_as_they_went_in(classes, form):
     assert (predicted == labels).mean() > 0.9
 
 
-def test_arrays_take_labels_that_are_text():
+@pytest.mark.parametrize("classes", [["oak", "ash", "elm"], [-1, 1, 45000], [3, 10, 7], [True, False, False]])
+def test_arrays_take_labels_of_every_kind(classes):
     x, y = blobs(150, 1)
-    labels = pd.Series(pd.Categorical.from_codes(y, ["oak", "ash", "elm"]))
-    assert (etasim.run(set=QUICK, data=(x, labels)).predict(x) == labels).mean() > 0.9
+    labels = pd.Series(np.array(classes)[y], dtype="category")
+    predicted = etasim.run(set=QUICK, data=(x, labels)).predict(x)
+    assert (predicted == labels).mean() > 0.9
+    assert set(map(repr, predicted.tolist())) == set(map(repr, classes))
 
 
 def test_a_table_of_spike_events():
@@ -106,6 +109,9 @@ def test_a_mistake_raises_the_message_of_the_command_line():
         "not a run": lambda: etasim.open("nowhere"),
         "train.epochs": lambda: etasim.run({"train": {"epochs": None}}),
         "preset or file": lambda: etasim.run("--help"),
+        "row 1 .* missing": lambda: etasim.run(data=(np.eye(3), ["a", None, "b"])),
+        "replace it": lambda: etasim.run(data=blobs(9, 1), set={"data": {"kind": "mnist"}}),
+        "no table": lambda: etasim.Sweep("nowhere").results,
         "pair": lambda: etasim.run(data=np.zeros((3, 3))),
         "array of numbers": lambda: etasim.run(data=([[1], [1, 2]], [0, 1])),
     }.items():

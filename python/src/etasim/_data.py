@@ -15,6 +15,8 @@ import pandas as pd
 from etasim._experiment import AnyPath, Settings
 from etasim._process import Error
 
+MAX_CLASSES = 10_000
+
 # A row for each stimulus.
 Stimuli: TypeAlias = npt.ArrayLike | pd.DataFrame
 # A table with a column of labels, or stimuli and their labels.
@@ -44,6 +46,8 @@ def numbers(stimuli: Stimuli) -> npt.NDArray[Any]:
     """Return an array, which must not hold objects, as the simulator reads no pickle."""
     try:
         array = np.asarray(stimuli)
+        if isinstance(stimuli, np.ma.MaskedArray):  # what is masked is missing, and is refused as such
+            array = np.where(stimuli.mask, np.nan, array)
         return array.astype(float) if array.dtype == object else array
     except (ValueError, TypeError) as error:
         raise Error(f"the stimuli are no array of numbers: {error}") from error
@@ -70,6 +74,8 @@ def data_settings(data: Data | None, test: Data | None, settings: Settings | Non
         if test is not None:
             raise Error("test_data needs data; to test a trained network on other data, use Run.test")
         return settings
+    if clashes := [key for key in settings if key.lower() in {"data", "data.path"}]:
+        raise Error(f"data does not go with a setting of {clashes[0]}, which would replace it")
     folder = Path(out or "runs", "data")
     parts = {"train": data} if test is None else {"train": data, "test": test}
     for part in parts.values():
@@ -86,16 +92,25 @@ def data_settings(data: Data | None, test: Data | None, settings: Settings | Non
 def array_settings(pairs: dict[str, tuple[Stimuli, npt.ArrayLike]], folder: Path) -> Settings:
     """Store stimuli and labels as a NumPy archive."""
     arrays: dict[str, Any] = {}
+    named = any(are_names(np.asarray(labels)) for _, labels in pairs.values())
     for name, (stimuli, labels) in pairs.items():
         arrays[f"x_{name}"] = numbers(stimuli)
         values = np.asarray(labels)
-        arrays[f"y_{name}"] = values.astype(str) if values.dtype.kind in "OST" else values
+        arrays[f"y_{name}"] = np.where(pd.isna(values), "", values.astype(str)) if named else values
     return {"data.kind": "npz", "data.path": keep(folder, ".npz", lambda path: np.savez(path, **arrays))}
+
+
+def are_names(labels: npt.NDArray[Any]) -> bool:
+    """Tell whether labels cannot be the numbers of classes, as text, True or -1 cannot. They are stored as text."""
+    whole = labels.dtype.kind in "iu" and labels.size > 0
+    return labels.dtype.kind in "bOSUT" or (whole and bool(labels.min() < 0 or labels.max() >= MAX_CLASSES))
 
 
 def table_settings(parts: dict[str, Data], label: str, folder: Path) -> Settings:
     """Store tables as Parquet."""
     settings: dict[str, object] = {"data.kind": "csv"}
+    if not isinstance(parts["train"], pd.DataFrame):
+        settings["data.label"] = label
     for key, part in zip(["data.path", "data.test_path"], parts.values(), strict=False):
         settings[key] = keep(folder, ".parquet", partial(write_table, labelled_table(part, label)))
     return settings

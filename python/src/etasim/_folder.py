@@ -49,7 +49,7 @@ class Folder:
         return str(self.folder)
 
     def _table_files(self) -> dict[str, Path]:
-        return {path.stem: path for path in sorted(self.folder.iterdir()) if path.suffix in {".csv", ".parquet"}}
+        return {path.stem: path for path in sorted(self.folder.glob("*")) if path.suffix in {".csv", ".parquet"}}
 
     @property
     def tables(self) -> list[str]:

@@ -99,11 +99,14 @@ def read_recordings(run: Folder, names: Sequence[str]) -> list[Recording]:
     missing = set(names)
     for table in run.tables:
         name, _, part = table.partition(".")
-        if name in described and (not names or name in names or table in names):
-            recordings.append(Recording(name, part, run.table(table), **described[name]))
+        # After the name come the seed, the arm and the dose.
+        coverage = described.get(".".join([name, *part.split(".")[1:]]))
+        if coverage and (not names or name in names or table in names):
+            recordings.append(Recording(name, part, run.table(table), **coverage))
             missing -= {name, table}
     if missing:
-        raise Error(f"{run.folder} has no recording {min(missing)!r} (have: {', '.join(described)})")
+        known = sorted({key.partition(".")[0] for key in described})
+        raise Error(f"{run.folder} has no recording {min(missing)!r} (have: {', '.join(known)})")
     if not recordings:
         raise Error(f"{run.folder} has no recordings; add a [record.NAME] table to the experiment")
     return recordings
