@@ -25,9 +25,11 @@ def build_wheel(system: str, machine: str, out: Path) -> Path:
     # With -trimpath the binary holds no path of this machine, and is the same wherever it is built.
     flags = f"{os.environ.get('GOFLAGS', '')} -trimpath"
     environment = os.environ | {"GOOS": system, "GOARCH": machine, "GOFLAGS": flags}
-    command = [sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={out}"]
-    printed = subprocess.check_output(command, cwd=REPOSITORY / "python", env=environment, text=True)
-    return out / Path(printed.splitlines()[-1]).name
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={scratch}"]
+        subprocess.run(command, cwd=REPOSITORY / "python", env=environment, check=True)
+        (wheel,) = Path(scratch).iterdir()
+        return Path(shutil.move(wheel, out / wheel.name))
 
 
 def build_archive(wheel: Path, system: str, name: str) -> Path:
@@ -51,6 +53,7 @@ def main() -> None:
     parser.add_argument("targets", nargs="*", default=TARGETS)
     options = parser.parse_args()
     out = options.out.resolve()
+    out.mkdir(parents=True, exist_ok=True)
     version = tomllib.loads((REPOSITORY / "python/pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
 
     sums = ""
