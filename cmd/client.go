@@ -63,7 +63,7 @@ func serveClient(c *cobra.Command, _ []string) error {
 	}
 
 	root := rootCommand(caller.Arguments, c.OutOrStdout(), c.ErrOrStderr())
-	root.AddCommand(openCommand(), recordingsCommand())
+	root.AddCommand(openCommand(), recordingsCommand(), dataCommand())
 	root.SetIn(in)
 	status := exitDone
 	if err := root.ExecuteContext(ctx); err != nil {

@@ -55,6 +55,8 @@ func TestPredictEqualsTheTestOfArrays(t *testing.T) {
 		contains(t, message, "trained on 20", "first axis")
 		_, message = etasim(t, 2, "predict", dir, testkit.File(t, "bare.csv", strings.Repeat(strings.Repeat("0.5;", 19)+"0.5\n", 2)))
 		contains(t, message, "no header")
+		_, message = etasim(t, 2, "predict", dir, testkit.File(t, "named.csv", "a;type\n1;SST\n"))
+		contains(t, message, `"type"`, "remove")
 		_, message = etasim(t, 0, "predict", dir, testkit.File(t, "huge.csv", strings.Repeat("x,", 19)+"x\n"+strings.Repeat("900,", 19)+"900\n"))
 		contains(t, message, "another unit")
 	}
@@ -95,7 +97,7 @@ func TestPredictEqualsTheTestOfImages(t *testing.T) {
 	}
 	dir, _ := run(t, "mnist", fmt.Sprintf("data={kind='images', path='%s', test_path='%s', overlap=true, size=[3, 4]}", folder, folder),
 		"network.layers=[20]", "analysis.enabled=false")
-	if rows := predictsItsTest(t, dir, folder); rows[0][3] != "file" || rows[2][3] != "cat/10.png" {
+	if rows := predictsItsTest(t, dir, folder); rows[0][3] != "file" || rows[2][3] != "cat/2.png" || rows[6][3] != "cat/10.png" {
 		t.Error(rows[:3])
 	}
 	_, message := etasim(t, 2, "predict", dir, testkit.NPZ(t, map[string]any{"x": [][4][3]float32{{}}}))

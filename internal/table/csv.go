@@ -54,7 +54,11 @@ func openCSV(file io.Reader, required []string) (source, []header, error) {
 			lone = names
 			loneAt = above
 		}
-		for _, separator := range ",;\t" {
+		separators := []rune(",;\t")
+		if len(required) == 0 { // with no name to go by, the most cells decide
+			slices.SortStableFunc(separators, func(a, b rune) int { return len(split(line, b)) - len(split(line, a)) })
+		}
+		for _, separator := range separators {
 			names := split(line, separator)
 			if isHeader(names, required) {
 				rows := &csvRows{Reader: newCSVReader(text, separator), width: len(names), above: above}

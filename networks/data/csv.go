@@ -81,6 +81,10 @@ func (c *CSV) openColumns(columns []string) (Arrays, error) {
 	if c.LabelCase == "" {
 		a.doubts.Include("label_case", labels.checkCase())
 	}
+	a.doubts.Include("label", labels.checkNumbers())
+	if columns == nil {
+		a.doubts.Include("kind", checkNoEvents(train.columns))
+	}
 	if columns == nil && !c.KeepIndex {
 		a.doubts.Include("ignore", train.counters.check(train))
 		a.warnings = train.giveaways()
@@ -181,10 +185,8 @@ func (c *CSV) eachRow(path string, wanted []string, visit func(r *table.Reader, 
 		}
 		if r.Err() == nil {
 			visit(r, label, row)
-		} else if rows == 0 && c.unlabelled {
-			return nil, fmt.Errorf("%w; the table must hold only features", r.Err())
-		} else if rows == 0 {
-			return nil, fmt.Errorf("%w; `ignore` leaves out a column that is no feature", r.Err())
+		} else if rows == 0 && wanted == nil {
+			return nil, fmt.Errorf("%w; %s", r.Err(), c.leavingOut())
 		}
 	}
 	return namesOf(r, columns), r.Err()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/internal/table"
 	"github.com/etasim/etasim/neurons"
 	"github.com/etasim/etasim/sim"
@@ -32,6 +33,9 @@ type Events struct {
 	TestPath string `toml:"test_path" is:"path"`
 	// The column with the labels.
 	Label string `toml:"label"`
+	// Other columns that may vary within a trial, such as an amplitude. Without this they are refused,
+	// since a column such as a session may tell two trials of one number apart.
+	Ignore []string `toml:"ignore" is:"one-or-many"`
 	// The unit of the column time. A column time_s, time_ms or time_us needs none.
 	TimeUnit string `toml:"time_unit" choices:"s ms us" is:"optional"`
 	// The number of channels, which count from 0. Default: up to the highest that fires.
@@ -111,6 +115,7 @@ func (e *Events) openFor(trained *Profile) (Arrays, error) {
 		a.Test = test.array(channels)
 		a.TestLabels = labelArray(test.labels, classes)
 	}
+	a.doubts.Include("label", labels.checkNumbers())
 	if err := labels.checkCase(); err != nil {
 		a.doubts.Add("label", "some labels differ only in letter case; spell each class one way")
 	}
@@ -173,8 +178,16 @@ func (e *Events) read(path string, labels *spellings, trained *Profile) (*eventT
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	for column, name := range r.Columns {
+		_, ignored := schema.Match(name, e.Ignore)
+		known := slices.Contains([]int{reader.trial, reader.time, reader.channel, reader.label}, column)
+		if !ignored && !known && !r.IsIndex(column) {
+			reader.others = append(reader.others, column)
+		}
+	}
 	for r.Next() {
 		trial := reader.readTrial()
+		reader.checkOthers(trial)
 		if labels != nil {
 			reader.readLabel(trial, labels)
 		}
@@ -186,13 +199,29 @@ func (e *Events) read(path string, labels *spellings, trained *Profile) (*eventT
 	return reader.table(path, labels != nil)
 }
 
+// timeColumns are the names that the column with the times can have.
+var timeColumns = []string{"time", "time_s", "time_ms", "time_us"}
+
+// checkNoEvents returns an error for the features of a table that seems to list spikes.
+func checkNoEvents(columns []string) error {
+	has := func(name string) bool {
+		_, found := schema.Match(name, columns)
+		return found
+	}
+	if !has("trial") || !has("channel") || !slices.ContainsFunc(timeColumns, has) {
+		return nil
+	}
+	return errors.New(`the table has the columns trial, time and channel, so its rows seem to be spikes, not stimuli; ` +
+		`set data.kind = "spikes", or leave trial out with data.ignore`)
+}
+
 // millisecondsIn has the length of each unit of time.
 var millisecondsIn = map[string]float64{"s": 1000, "ms": 1, "us": 0.001}
 
 // timeColumn returns the column with the times, and the length of its unit.
 func (e *Events) timeColumn(r *table.Reader) (column int, milliseconds float64, err error) {
 	var found []string
-	for _, name := range []string{"time", "time_s", "time_ms", "time_us"} {
+	for _, name := range timeColumns {
 		if r.Column(name) >= 0 {
 			found = append(found, name)
 		}
@@ -208,100 +237,6 @@ func (e *Events) timeColumn(r *table.Reader) (column int, milliseconds float64, 
 		return 0, 0, fmt.Errorf("has the column %s, but data.time_unit is %q", found[0], e.TimeUnit)
 	}
 	return r.Column(found[0]), millisecondsIn[cmp.Or(unit, e.TimeUnit)], nil
-}
-
-// eventReader gathers a table's rows by trial, in the order in which trials first appear.
-type eventReader struct {
-	*table.Reader
-	trial, time, channel, label int // the columns
-	milliseconds                float64
-	window                      *[2]units.Time
-	limit                       int // of the channels
-
-	trials   spellings
-	spikes   [][]Spike
-	labels   []int
-	channels int
-}
-
-func (r *eventReader) readTrial() int {
-	name := r.Text(r.trial)
-	if slices.Contains(missingLabels, name) {
-		r.Refuse(r.trial, "the trial is missing")
-	}
-	trial := r.trials.number(name)
-	if trial == len(r.spikes) {
-		r.spikes = append(r.spikes, nil)
-		r.labels = append(r.labels, noLabel)
-	}
-	return trial
-}
-
-// readLabel lets any of a trial's rows give its label.
-func (r *eventReader) readLabel(trial int, labels *spellings) {
-	text := r.Text(r.label)
-	earlier := r.labels[trial]
-	switch {
-	case earlier != noLabel && labels.texts[earlier] == text:
-	case slices.Contains(missingLabels, text):
-	case earlier == noLabel:
-		r.labels[trial] = labels.number(text)
-	default:
-		r.Refuse(r.label, fmt.Sprintf("an earlier row of trial %s has the label %q", r.trials.texts[trial], labels.texts[earlier]))
-	}
-}
-
-// readSpike passes over a row without time and channel, which only lists its trial.
-func (r *eventReader) readSpike(trial int) {
-	if slices.Contains(missingLabels, r.Text(r.channel)) && slices.Contains(missingLabels, r.Text(r.time)) {
-		return
-	}
-	channel := r.Number(r.channel)
-	time := r.Number(r.time) * r.milliseconds
-	if channel < 0 || channel >= float64(r.limit) || channel != math.Trunc(channel) {
-		r.Refuse(r.channel, fmt.Sprintf("want a whole number from 0 to %d", r.limit-1))
-		return
-	}
-	r.channels = max(r.channels, int(channel)+1)
-	if r.window != nil {
-		// Rounding to float32 puts 0.007 s on the same side of "7ms" as 7 ms.
-		if float32(time) < float32(r.window[0]) || float32(time) > float32(r.window[1]) {
-			return
-		}
-		time = max(0, time-float64(r.window[0]))
-	}
-	if time < 0 {
-		r.Refuse(r.time, "the time is before the trial's start; data.window can begin it earlier, or leave the spike out")
-	}
-	r.spikes[trial] = append(r.spikes[trial], Spike{float32(time), int32(channel)})
-}
-
-// table sorts the trials by name and their spikes by time, so that the order of the rows does not matter.
-func (r *eventReader) table(path string, labelled bool) (*eventTable, error) {
-	names, places := r.trials.classify(true)
-	if len(names) == 0 {
-		return nil, fmt.Errorf("%s has no rows under its header", path)
-	}
-	t := &eventTable{path: path, names: names, channels: r.channels}
-	t.spikes = make([][]Spike, len(names))
-	t.labels = slices.Repeat([]int{noLabel}, len(names))
-	taken := make([]bool, len(names))
-	for trial, place := range places {
-		name := r.trials.texts[trial]
-		if taken[place] {
-			return nil, fmt.Errorf("%s: a trial is spelled both %q and %q", path, names[place], name)
-		}
-		if labelled && r.labels[trial] == noLabel {
-			return nil, fmt.Errorf("%s: no row of trial %s has a label", path, name)
-		}
-		slices.SortFunc(r.spikes[trial], func(a, b Spike) int {
-			return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Channel, b.Channel))
-		})
-		taken[place] = true
-		t.spikes[place] = r.spikes[trial]
-		t.labels[place] = r.labels[trial]
-	}
-	return t, nil
 }
 
 // appendSpikes appends a trial's events as they are hashed.

@@ -23,7 +23,7 @@ type Images struct {
 	TestPath string `toml:"test_path" is:"path"`
 	// The height and width to scale every image to. Default: all must have one size.
 	Size *[2]int `toml:"size" range:"[1,8192]"`
-	// One value for a pixel, or three. Default: gray if every file is stored so.
+	// One value for a pixel, or three. Default: as the files are stored, which must then agree.
 	Color string `toml:"color" choices:"gray rgb" is:"optional"`
 	// What shows through transparent pixels. Default: such images are refused.
 	Background string `toml:"background" choices:"black white" is:"optional"`
@@ -52,6 +52,10 @@ func (m *Images) openFor(trained *Profile) (Arrays, error) {
 	}
 	names, classes := labels.classify(true)
 	a := Arrays{ClassNames: names, Train: format.array(m.Path, train.paths), TrainLabels: labelArray(train.labels, classes)}
+	a.doubts.Include("path", labels.checkNumbers())
+	if format.mixed && m.Color == "" && trained == nil {
+		a.doubts.Add("color", `is missing, and some files are gray while others have colour; set it to "gray" or "rgb"`)
+	}
 	if m.TestPath != "" {
 		a.Test = format.array(m.TestPath, test.paths)
 		a.TestLabels = labelArray(test.labels, classes)
@@ -142,5 +146,6 @@ func listImages(folder string) (names []string, err error) {
 	if len(names) == 0 {
 		return nil, fmt.Errorf("%s has no PNG or JPEG file", folder)
 	}
+	inNaturalOrder(names)
 	return names, nil
 }

@@ -2,6 +2,7 @@ package data_test
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/color"
 	"image/jpeg"
@@ -73,10 +74,10 @@ func TestAFolderOfImagesGivesClassesAndPixels(t *testing.T) {
 	arrays, values, err := readImages(&data.Images{Path: folder})
 	testkit.Must(t, err)
 	labels, _ := arrays.TrainLabels.Floats()
-	if !slices.Equal(arrays.ClassNames, []string{"2", "10"}) || !slices.Equal(labels, []float32{1, 0}) || !slices.Equal(arrays.Train.Shape, []int{2, 2, 3}) {
+	if !slices.Equal(arrays.ClassNames, []string{"2", "10"}) || !slices.Equal(labels, []float32{0, 1}) || !slices.Equal(arrays.Train.Shape, []int{2, 2, 3}) {
 		t.Errorf("classes %v, labels %v, shape %v", arrays.ClassNames, labels, arrays.Train.Shape)
 	}
-	if !slices.Equal(values[:6], []float32{200, 0, 0, 0, 0, 0}) || math.Abs(float64(values[6])-100) > 2 {
+	if !slices.Equal(values[6:], []float32{200, 0, 0, 0, 0, 0}) || math.Abs(float64(values[0])-100) > 2 {
 		t.Errorf("the pixels are %v", values)
 	}
 }
@@ -101,6 +102,13 @@ func TestPixelsOfEveryKind(t *testing.T) {
 			t.Errorf("%s: got %v, %v; want %v", name, got, err, c.want)
 		}
 	}
+}
+
+func TestGrayAndColourTogetherAreDoubted(t *testing.T) {
+	folder := imageFolder(t, map[string]image.Image{"x/a.png": picture(2, color.Gray{}), "y/b.png": picture(2, color.NRGBA{R: 9, A: 255})})
+	settings := []string{fmt.Sprintf("data={kind='images', path='%s', test_path='%s'}", folder, folder)}
+	testkit.Refused(t, "mnist", settings, "data.color")
+	testkit.Start(t, 1, "mnist", append(settings, "data.color=gray", "data.overlap=true")...)
 }
 
 func TestFoldersOfImagesThatAreRefused(t *testing.T) {

@@ -28,6 +28,8 @@ type pixelFormat struct {
 	// deep is set if any file has 16 bits for a value. Values then have fractions.
 	deep       bool
 	background string
+	// mixed is set if some files are gray, and some are not.
+	mixed bool
 	// largest is the most pixels in one file.
 	largest int
 }
@@ -51,6 +53,7 @@ func (m *Images) format(paths []string, trained *Profile) (pixelFormat, error) {
 		if !isGray(header.ColorModel) {
 			f.channels = 3
 		}
+		f.mixed = f.mixed || isGray(header.ColorModel) != isGray(headers[0].ColorModel)
 		f.deep = f.deep || isDeep(header.ColorModel)
 		f.largest = max(f.largest, header.Width*header.Height)
 	}
@@ -65,7 +68,7 @@ func (m *Images) format(paths []string, trained *Profile) (pixelFormat, error) {
 	}
 	for i, header := range headers {
 		if m.Size == nil && (header.Height != f.height || header.Width != f.width) {
-			return f, fmt.Errorf("%s has a height and width of [%d, %d], and %s [%d, %d]; data.size scales all images to one size",
+			return f, fmt.Errorf("%s has a height and width of [%d, %d], and %s [%d, %d]; a run on images scales them only if it has data.size",
 				paths[i], header.Height, header.Width, model, f.height, f.width)
 		}
 	}

@@ -3,7 +3,9 @@ package data
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/etasim/etasim/internal/npy"
 	"github.com/etasim/etasim/sim"
@@ -51,10 +53,44 @@ func (a *Arrays) nameClasses() error {
 	}
 	names, classes := labels.classify(true)
 	a.ClassNames = names
+	a.doubts.Include("path", labels.checkNumbers())
 	for array, spellings := range spelled {
 		name := (*array).Name
 		*array = labelArray(spellings, classes)
 		(*array).Name = name
 	}
 	return nil
+}
+
+// zeroFraction is what a spreadsheet or pandas may add to a whole number.
+var zeroFraction = regexp.MustCompile(`[.,]0*$`)
+
+// checkNumbers returns an error if two labels are one number but may be two
+// names, as the codes 1.1 and 1.10 are.
+func (s *spellings) checkNumbers() error {
+	if !allNumbers(s.texts) {
+		return nil
+	}
+	plain := func(text string) string { return strings.Replace(zeroFraction.ReplaceAllString(text, ""), ",", ".", 1) }
+	names, classes := s.classify(true)
+	for number, text := range s.texts {
+		if name := names[classes[number]]; plain(name) != plain(text) {
+			return fmt.Errorf("the labels %q and %q are the same number; spell them alike for one class, or put a letter before each label for two", name, text)
+		}
+	}
+	return nil
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// inNaturalOrder sorts names as people count: t2 before t10.
+func inNaturalOrder(names []string) {
+	const width = 20
+	keys := make(map[string]string, len(names))
+	for _, name := range names {
+		keys[name] = digits.ReplaceAllStringFunc(name, func(number string) string {
+			return strings.Repeat("0", max(0, width-len(number))) + number
+		})
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(keys[a], keys[b]) })
 }

@@ -152,6 +152,14 @@ func (c *CSV) requiredColumns(wanted []string) []string {
 	return []string{c.Label}
 }
 
+// leavingOut says how to be rid of a column that is no feature.
+func (c *CSV) leavingOut() string {
+	if c.unlabelled {
+		return `the network was trained on arrays, so every column but "label" is a feature; remove any other from the table`
+	}
+	return "`ignore` leaves out a column that is no feature"
+}
+
 // labelOf returns the label of a table's current row.
 func (c *CSV) labelOf(r *table.Reader, column int) string {
 	if c.unlabelled {

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sort"
@@ -28,6 +29,16 @@ func checkLastSpike(table string, set *data.Set, timing sim.Timing) error {
 	return sim.Refuse(table, "has a spike at %v, but presentation and processing take only %v; "+
 		"lengthen them, check the unit of the times, or leave late spikes out with %s.window",
 		units.Time(last.Time), timing.Time(timing.Offset), table)
+}
+
+// eventWarnings notices times that seem to be a thousand times too small. Each completes "the run ...".
+func (p *presenter) eventWarnings(set *data.Set) []string {
+	const leastShare = 1.0 / 200
+	last := units.Time(set.LastSpike().Time)
+	if last == 0 || last >= leastShare*p.Time(p.offset) {
+		return nil
+	}
+	return []string{fmt.Sprintf("has all spikes within the first %.3g ms of trials of %v; are the times in another unit?", float64(last), p.Time(p.offset))}
 }
 
 // tickOf returns the tick that fires an event. As any spike, it then has the time

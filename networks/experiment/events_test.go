@@ -82,10 +82,12 @@ func TestEventTablesThatAreRefused(t *testing.T) {
 		header + "2,1,,b\n":                   {"line 4", "missing"},
 		header + "2,1,0,a\n":                  {"line 4", `"b"`},
 		header + "3,1,0,\n":                   {"trial 3", "label"},
-		header + "2.0,1,0,b\n":                {`"2"`, `"2.0"`},
+		"trial,time_ms,channel,label,session\n1,1,0,a,1\n1,1,0,a,2\n": {"session", "data.ignore"},
+		header + "2.0,1,0,b\n": {`"2"`, `"2.0"`},
 	} {
 		testkit.Refused(t, "mnist", eventSettings(t, table), words...)
 	}
 	testkit.Refused(t, "mnist", eventSettings(t, header, "data.normalize=false"), "not scaled")
+	testkit.Start(t, 1, "mnist", eventSettings(t, "trial,time_ms,channel,label,uV\n1,1,0,a,1\n1,1,0,a,2\n2,1,0,b,2\n", "data.ignore=uV")...)
 	testkit.Start(t, 1, "mnist", eventSettings(t, header+"2,29,0,b\n2,-9,0,b\n", `data.window=["-2ms", "26ms"]`)...)
 }

@@ -14,6 +14,7 @@ import (
 
 func init() {
 	sim.Register("activity", func() InputKind { return new(ActivityInput) })
+	sim.Register("current", func() InputKind { return new(CurrentInput) })
 	sim.Register("rates", func() InputKind { return &RatesInput{neurons.DefaultGiven()} })
 	sim.Register("spikes", func() InputKind { return &SpikesInput{neurons.DefaultGiven()} })
 }
@@ -35,7 +36,7 @@ type InputKind interface {
 // Inlet is an input, or a modulator of the kind "input", in a running network.
 type Inlet struct {
 	Name string `json:"name"`
-	// Kind is "activity", "rates", "spikes" or "modulator".
+	// Kind is "activity", "current", "rates", "spikes" or "modulator".
 	Kind string `json:"kind"`
 	Size int    `json:"size"`
 
@@ -91,8 +92,24 @@ func (in *Inlet) declareValues(p *sim.Population) {
 type ActivityInput struct{}
 
 func (*ActivityInput) build(e *sim.Engine, in *Inlet) (*sim.Population, error) {
-	p := e.NewInput(in.Name, in.Size, 1)
 	in.Kind = "activity"
+	return in.clampedPopulation(e), nil
+}
+
+// CurrentInput holds the current in pA that it is given, until it is given
+// another. A projection multiplies it by its weight, a plain number, and injects it.
+type CurrentInput struct{}
+
+func (*CurrentInput) build(e *sim.Engine, in *Inlet) (*sim.Population, error) {
+	in.Kind = "current"
+	p := in.clampedPopulation(e)
+	p.IsCurrent = true
+	return p, nil
+}
+
+// clampedPopulation adds one whose activity is the inlet's values.
+func (in *Inlet) clampedPopulation(e *sim.Engine) *sim.Population {
+	p := e.NewInput(in.Name, in.Size, 1)
 	in.declareValues(p)
 	var waiting bool
 	sim.Value(p.Component, "waiting", &waiting, sim.OneTrial)
@@ -105,7 +122,7 @@ func (*ActivityInput) build(e *sim.Engine, in *Inlet) (*sim.Population, error) {
 		waiting = false
 		return nil
 	})
-	return p, nil
+	return p
 }
 
 // RatesInput fires Poisson spikes at the rates in hertz that it is given, until

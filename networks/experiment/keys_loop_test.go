@@ -38,7 +38,7 @@ func stepSpecimen(x *experiment.Experiment, outcome io.Writer) error {
 // imagesAndEvents returns one version of the files that those two specimens name.
 func imagesAndEvents(t *testing.T, version int, random *rand.Rand) map[string][]byte {
 	files := map[string][]byte{}
-	events := "trial,time,channel,label1,label2\n"
+	events := "trial,time,channel,label1,label2,size\n"
 	for row := range 12 {
 		m := image.NewNRGBA(image.Rect(0, 0, 3, 3))
 		for i := range m.Pix {
@@ -48,7 +48,7 @@ func imagesAndEvents(t *testing.T, version int, random *rand.Rand) map[string][]
 		testkit.Must(t, png.Encode(&content, m))
 		files[fmt.Sprintf("images%d/%d/%d.png", version, row%3, row)] = content.Bytes()
 		for channel := range 3 {
-			events += fmt.Sprintf("%d,%.2f,%d,%d,%d\n", row, 5*random.Float64(), channel, row%3, row%2)
+			events += fmt.Sprintf("%d,%.2f,%d,%d,%d,%d\n", row, 5*random.Float64(), channel, row%3, row%2, channel)
 		}
 	}
 	files[fmt.Sprintf("events%d.csv", version)] = []byte(events)

@@ -369,7 +369,7 @@ func (l *labelled) Report() Report {
 	}
 	r.Data.TrainSHA256, r.Data.TestSHA256 = set.Hashes()
 	r.Data.TrainSHA256 = l.materials.hashWith(r.Data.TrainSHA256)
-	r.Warnings = set.Warnings()
+	r.Warnings = append(set.Warnings(), l.tester.eventWarnings(set)...)
 	if columns := set.Columns(); len(columns) > 0 {
 		r.Lines = append(r.Lines, fmt.Sprintf("Features: from the columns %.2000s.", fmt.Sprintf("%q", columns)))
 	}

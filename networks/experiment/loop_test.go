@@ -105,6 +105,16 @@ func TestInputsActAsTheirKindsSay(t *testing.T) {
 	}
 }
 
+func TestACurrentChargesTheMembraneFromTheNextTick(t *testing.T) {
+	s := startLoop(t, 1, testkit.File(t, "loop.toml", looped), "input.level.kind=current", "projection.level.to=cells")
+	s.set("level", 50, 0)
+	s.advance(10)
+	// Twice 50 pA through 10 ms / 250 pF is 4 mV, and one τ has passed.
+	if got := s.read("voltage"); math.Abs(float64(got[0])-4*(1-1/math.E)) > 1e-4 || got[1] != 0 {
+		t.Errorf("the voltages are %v", got)
+	}
+}
+
 func TestALoopRefusesAndChangesNothing(t *testing.T) {
 	file := testkit.File(t, "loop.toml", looped)
 	s := startLoop(t, 1, file)

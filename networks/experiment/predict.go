@@ -65,10 +65,11 @@ func (p *Predictor) Predict(ctx context.Context, stimuli *data.Array, pool *tens
 		return nil, err
 	}
 	x := &Experiment{Description: p.description, inherited: p.profile}
-	x.Task, err = buildLabelled(x, set, course{heldOut: set.Test})
+	task, err := buildLabelled(x, set, course{heldOut: set.Test})
 	if err != nil {
 		return nil, err
 	}
+	x.Task = task
 	if err := x.Start(pool); err != nil {
 		return nil, err
 	}
@@ -82,6 +83,9 @@ func (p *Predictor) Predict(ctx context.Context, stimuli *data.Array, pool *tens
 	}
 	if doubt := set.CheckScale(); doubt != nil {
 		prediction.Warnings = append(prediction.Warnings, doubt.Error())
+	}
+	for _, warning := range task.tester.eventWarnings(set) {
+		prediction.Warnings = append(prediction.Warnings, stimuli.Name+" "+warning)
 	}
 	return prediction, nil
 }

@@ -68,7 +68,7 @@ def test_neo_has_samples_and_broadcasts(timed):
 
 def test_neo_has_a_segment_for_each_trial(labelled):
     segments = labelled.to_neo("spikes").segments
-    assert len(segments) == 12 * 3
+    assert [(each.annotations["stimulus"], each.annotations["label"]) for each in segments] == list(np.ndindex(12, 3))
     (segment,) = [each for each in segments if each.annotations == {"stimulus": 4, "true_label": 1, "label": 2}]
     assert len(segment.spiketrains) == 32 + 20
     rows = labelled.table("spikes").query("stimulus == 4 and label == 2")
@@ -83,8 +83,10 @@ def test_an_arm_has_trials_of_its_own_length():
     described["arm"] = {"short": {}, "long": {"vary": "trial.gap", "doses": ["4ms", "12ms"]}}
     described["record"] = {"spikes": {"kind": "spikes", "population": "layer1", "first": 8, "every": 1000}}
     run = etasim.run(described, set={**QUICK, "network.neuron": "lif", "trial.negatives": "uniform"}, data=blobs(60, 1))
-    ends = {each.annotations["part"]: each.spiketrains[0].t_stop.item() for each in run.to_neo().segments}
-    assert [ends[f"seed2.{arm}"] for arm in ["short", "long.1", "long.2"]] == [28, 32, 40]
+    ends = {tuple(each.annotations.values())[:3]: each.spiketrains[0].t_stop.item() for each in run.to_neo().segments}
+    assert [ends[2, *arm] for arm in [("short", 0), ("long", 1), ("long", 2)]] == [28, 32, 40]
+    own = run.table("spikes").query("seed == 2 and arm == 'long' and dose_number == 2")
+    assert len(own) == len(run.table("spikes.seed2.long.2")) > 0
     run.to_nwb("arms.nwb")
     assert not pynwb.validate(path="arms.nwb")
 
@@ -149,7 +151,7 @@ def test_an_nwb_file_gives_its_planted_latencies(trained):
         assert onsets["time_ms"].to_dict() == pytest.approx(planted, abs=2.5)
         assert set(onsets["units"]) == {units}
         assert set(found.orders["order"]) == {"bottom-up"}
-    assert set(etasim.compare(nwb="two.nwb", areas=list(planted)[::-1]).orders["order"]) == {"top-down"}
+    assert set(etasim.compare(nwb="two.nwb", areas="VISam,VISl,VISp,LGd").orders["order"]) == {"top-down"}
     with pytest.raises(etasim.Error, match="have: trials"):
         etasim.compare(nwb="one.nwb", intervals="flashes")
 

@@ -70,7 +70,9 @@ def test_predict_equals_the_test(trained):
         trained.predict(x.transpose(0, 2, 1))
 
 
-@pytest.mark.parametrize("classes", [["NA?", "-", "é"], [3, 10, 7], [True, False, False], [0.5, 1.5, -1]])
+@pytest.mark.parametrize(
+    "classes", [["NA?", "-", "é"], ["3", "4", "5"], [3, 10, 7], [True, False, False], [0.5, 1.5, -1]]
+)
 @pytest.mark.parametrize("form", ["table", "pair"])
 def test_labels_come_back_as_they_went_in(classes, form):
     x, y = blobs(150, 1)
@@ -82,7 +84,10 @@ def test_labels_come_back_as_they_went_in(classes, form):
     assert (predicted == labels).mean() > 0.9
 
 
-@pytest.mark.parametrize("classes", [["oak", "ash", "elm"], [-1, 1, 45000], [3, 10, 7], [True, False, False]])
+@pytest.mark.parametrize(
+    "classes",
+    [["oak", "ash", "elm"], ["01", "2", "10"], ["3", "4", "5"], [-1, 1, 45000], [3, 10, 7], [True, False, False]],
+)
 def test_arrays_take_labels_of_every_kind(classes):
     x, y = blobs(150, 1)
     labels = pd.Series(np.array(classes)[y], dtype="category")
@@ -96,7 +101,23 @@ def test_a_table_of_spike_events():
     time = np.random.default_rng(1).uniform(0, 0.028, len(trial))
     events = pd.DataFrame({"trial": trial, "time_s": time, "channel": trial % 2, "label": trial % 2})
     run = etasim.run(set={**QUICK, "data.kind": "spikes"}, data=events)
-    assert (run.predict(events.drop(columns="label")) == np.arange(120) % 2).mean() > 0.9
+    predicted = run.predict(events.drop(columns="label").assign(trial=[f"t{number}" for number in trial]))
+    assert list(predicted.index) == [f"t{number}" for number in range(120)]
+    assert (predicted == np.arange(120) % 2).mean() > 0.9
+    assert run.test(data=events.assign(time_s=time / 2)).summary["test_rows"] == 120
+    with pytest.warns(UserWarning, match="<stimuli> has all spikes .* another unit"):
+        run.predict(events.assign(time_s=time / 1000))
+    with pytest.raises(etasim.Error, match="seem to be spikes"):
+        etasim.run(set=QUICK, data=events)
+
+
+def test_new_data_replaces_all_files_of_the_old():
+    x, y = blobs(150, 1)
+    table = pd.DataFrame(x.reshape(150, -1)).assign(kind=y)
+    run = etasim.run(set={**QUICK, "data.label": "kind", "data.test_limit": 40}, data=table[50:], test_data=table[:50])
+    assert etasim.run(run.experiment, data=table).summary["test_rows"] == 30
+    assert etasim.run(run.experiment, data=(x, y)).summary["test_rows"] == 30
+    assert run.test(data=blobs(60, 2)).summary["test_rows"] == 60
 
 
 def test_a_mistake_raises_the_message_of_the_command_line():
@@ -104,6 +125,7 @@ def test_a_mistake_raises_the_message_of_the_command_line():
         etasim.run("mnist", set={"train.epoch": 2})
     assert str(raised.value) == command_line("run", "mnist", "--set", "train.epoch=2").stderr.strip()
     assert raised.value.status == 2
+    x, y = blobs(60, 1)
     for word, mistake in {
         "mnist": lambda: etasim.run("mnsit"),
         "not a run": lambda: etasim.open("nowhere"),
@@ -112,6 +134,9 @@ def test_a_mistake_raises_the_message_of_the_command_line():
         "row 1 .* missing": lambda: etasim.run(data=(np.eye(3), ["a", None, "b"])),
         "replace it": lambda: etasim.run(data=blobs(9, 1), set={"data": {"kind": "mnist"}}),
         "no table": lambda: etasim.Sweep("nowhere").results,
+        "<data>: x_train: row 0, column 0 .* NaN": lambda: etasim.run(data=(np.ma.masked_greater(x, -9), y)),
+        "same number": lambda: etasim.run(data=(x, np.array(["1.1", "1.10", "2.1"])[y])),
+        "spans of time": lambda: etasim.run(data=pd.DataFrame({"t": pd.to_timedelta(y), "label": y})),
         "pair": lambda: etasim.run(data=np.zeros((3, 3))),
         "array of numbers": lambda: etasim.run(data=([[1], [1, 2]], [0, 1])),
     }.items():

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -172,10 +173,14 @@ type savedState struct {
 	Run   checkpoint `json:"run"`
 }
 
-// Save writes the whole state to a file, in the format of a checkpoint.
+// Save writes the whole state to a file, in the format of a checkpoint. It
+// replaces no file but an earlier saved state.
 func (s *Session) Save(path string) error {
 	if err := s.usable(); err != nil {
 		return err
+	}
+	if _, err := readState(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("will not save over %s: %w", path, err)
 	}
 	r := s.part.run
 	r.pause.Lock()
@@ -197,7 +202,10 @@ func (s *Session) Restore(path string) error {
 	if err := s.usable(); err != nil {
 		return err
 	}
-	saved, err := s.readState(path)
+	saved, err := readState(path)
+	if err == nil {
+		err = s.checkFit(&saved.Run)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot restore %s: %w", path, err)
 	}
@@ -225,8 +233,8 @@ func (s *Session) Restore(path string) error {
 	})
 }
 
-// readState reads a file that Save has written, and checks that it fits the run.
-func (s *Session) readState(path string) (*savedState, error) {
+// readState reads a file that Save has written.
+func readState(path string) (*savedState, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -237,25 +245,33 @@ func (s *Session) readState(path string) (*savedState, error) {
 		return nil, err
 	}
 	saved := new(savedState)
-	if err := store.Read(file, info.Size(), saved); err != nil {
-		return nil, fmt.Errorf("it is no saved state, or %w", err)
+	err = store.Read(file, info.Size(), saved)
+	if newer, ok := errors.AsType[store.NewerError](err); ok {
+		return nil, rundir.NewerFormatError{Path: path, Format: newer.Format}
 	}
-	whole := saved.Run.Tasks[s.part.plan.ID]
-	if whole.State == nil || whole.State.Network == nil {
-		return nil, errors.New("it holds no state")
+	if err != nil || saved.Token == "" {
+		return nil, errors.New("it is no saved state, or a damaged one")
 	}
-	if whole.Done > s.part.plan.Total {
-		return nil, errors.New("it is past the run's duration")
-	}
+	return saved, nil
+}
+
+// checkFit returns an error unless the run can go on from a checkpoint.
+func (s *Session) checkFit(saved *checkpoint) error {
+	whole := saved.Tasks[s.part.plan.ID]
 	r := s.part.run
-	if saved.Run.Experiment == r.saved.Experiment {
-		return saved, nil
+	switch {
+	case whole.State == nil || whole.State.Network == nil:
+		return errors.New("it holds no state")
+	case whole.Done > s.part.plan.Total:
+		return errors.New("it is past the run's duration")
+	case saved.Experiment == r.saved.Experiment:
+		return nil
 	}
-	before, err := experiment.Parse(path, saved.Run.Experiment)
+	before, err := experiment.Parse("the saved state", saved.Experiment)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return saved, r.experiment.Description.Continues(before)
+	return r.experiment.Description.Continues(before)
 }
 
 // goTo sets the whole, and the log, to what a checkpoint has. It closes the recordings.

@@ -41,7 +41,9 @@ func (p *part) checkNetwork() {
 		p.warn("%s", warning)
 	}
 	for _, name := range networks.Names(n.Populations) {
-		if fired := n.Populations[name].Fired; fired != nil && fired.Count > 0 && fired.Sum == 0 {
+		fired := n.Populations[name].Fired
+		isInput := p.x.Description.Input[name] != nil // which is silent if it is told to be
+		if fired != nil && fired.Count > 0 && fired.Sum == 0 && !isInput {
 			p.warn("population %s was silent: it fired no spike", name)
 		}
 	}

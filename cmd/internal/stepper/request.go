@@ -3,6 +3,7 @@ package stepper
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -103,7 +104,11 @@ func (s *Server) readLine() ([]byte, error) {
 func (r *request) parse(line []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(r); err != nil {
+	err := decoder.Decode(r)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("%s cannot be this %s", cmp.Or(mismatch.Field, "it"), mismatch.Value)
+	}
+	if err != nil {
 		return fmt.Errorf(`cannot read the request: %w; one looks like {"set": {"cue": [40, 0]}, "advance": "10ms"}`, err)
 	}
 	if decoder.InputOffset() < int64(len(line)) {

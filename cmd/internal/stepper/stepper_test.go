@@ -91,22 +91,24 @@ func TestDetoursRefusalsAndStopsLeaveNoTrace(t *testing.T) {
 
 	early, late := filepath.Join(t.TempDir(), "early"), filepath.Join(t.TempDir(), "late")
 	detour, replies := serve(t, d, cue, request("save", early), reward, cue, request("save", late), request("restore", early),
-		request("restore", late), cue, request("restore", early), reward, cue, finish)
+		request("restore", late), cue, request("save", late), request("restore", early), reward, cue, finish)
 	if outcome(t, detour) != want || !strings.Contains(replies[6], "do not lead to it") {
 		t.Errorf("the run with a detour differs, or went forward: %s", replies[6])
 	}
 
 	for bad, word := range map[string]string{
-		`{"set": {"dopamine": 1, "cue": [1, 2]}, "advance": "1ms"}`: "2 values",
-		`{"set": {"dopamine": 1, "que": 1}}`:                        "cue",
-		`{"set": {"dopamine": 1}, "advance": "0.5ms"}`:              "ticks",
-		`{"set": {"dopamine": null}}`:                               "finite",
-		`{"advance": 5}`:                                            "10ms",
-		`{"advance": "1ms", "finish": true}`:                        "one of",
-		`{"step": "1ms"}`:                                           "step",
-		`{"advance": "1ms"} {"advance": "1ms"}`:                     "one request",
-		request("restore", twoChoice):                               "no saved state",
-		request("save", filepath.Join(early, "within")):             "within",
+		`{"set": {"dopamine": 1, "cue": [1, 2]}, "advance": "1ms"}`:    "2 values",
+		`{"set": {"dopamine": 1, "que": 1}}`:                           "cue",
+		`{"set": {"dopamine": 1}, "advance": "0.5ms"}`:                 "ticks",
+		`{"set": {"dopamine": null}}`:                                  "finite",
+		`{"advance": 5}`:                                               "advance cannot be this number",
+		`{"advance": "1ms", "finish": true}`:                           "one of",
+		`{"step": "1ms"}`:                                              "step",
+		`{"advance": "1ms"} {"advance": "1ms"}`:                        "one request",
+		request("restore", twoChoice):                                  "no saved state",
+		request("save", filepath.Join(straight.Folder, "weights.npz")): "will not save over",
+		request("save", filepath.Join(straight.Folder, "checkpoint")):  "will not save over",
+		request("save", filepath.Join(early, "within")):                "within",
 	} {
 		_, replies := serve(t, d, cue, bad, `{"advance": "1s"}`)
 		if !strings.HasPrefix(replies[1], `{"time_ms":200,"error":`) || !strings.Contains(replies[1], word) || strings.Contains(replies[2], "error") {

@@ -2,7 +2,7 @@
 
 import os
 
-from etasim._data import Data, data_settings
+from etasim._data import Data, add_data
 from etasim._experiment import AnyPath, Settings, Source, command_for, set_flags
 from etasim._process import Command, call
 from etasim._run import Run, Sweep
@@ -33,7 +33,8 @@ def run(
         checkpoint_every: Wall time between checkpoints. Default: "5m".
         progress: Whether to show a bar. Default: in a terminal or a notebook.
     """
-    command = command_for("run", source, data_settings(data, test_data, set, out))
+    command = command_for("run", source, set)
+    add_data(command, source, set or {}, data, test_data, out)
     command.add_flags(out=out, workers=workers, max_time=max_time, checkpoint_every=checkpoint_every)
     command.progress = progress
     return Run(call(command).folder)
@@ -82,7 +83,8 @@ def sweep(
     settings = {f"sweep.grid.{key}": values for key, values in (grid or {}).items()}
     if seeds is not None:
         settings["sweep.seeds"] = seeds
-    command = command_for("sweep", source, {**data_settings(data, test_data, set, out), **settings})
+    command = command_for("sweep", source, {**(set or {}), **settings})
+    add_data(command, source, set or {}, data, test_data, out)
     command.add_flags(out=out, workers=workers, max_time=max_time, checkpoint_every=checkpoint_every)
     command.progress = progress
     return Sweep(call(command).folder)

@@ -66,11 +66,18 @@ def compare(
 
         if tables:
             raise Error(f"nwb does not go with {', '.join(tables)}")
-        tables.update(read_sessions([nwb] if isinstance(nwb, str | os.PathLike) else nwb, intervals, area))
+        sessions = read_sessions([nwb] if isinstance(nwb, str | os.PathLike) else nwb, intervals, area)
+        tables.update(sessions)
     command = Command("compare", [] if run is None else [os.fspath(run)])
     command.add_flags(stimulus=stimulus, max_latency=max_latency)
-    command.add_flags(areas=None if areas is None else ",".join(areas))
+    command.add_flags(areas=areas if areas is None or isinstance(areas, str) else ",".join(areas))
     command.add_flags(out=out or Path("runs", f"compare-{uuid.uuid4().hex[:8]}"))
     with tempfile.TemporaryDirectory() as scratch:
         command.add_flags(**{name: as_file(table, Path(scratch, name)) for name, table in tables.items()})
-        return Comparison(call(command).folder)
+        command.names = {str(path): f"<{path.stem}>" for path in Path(scratch).iterdir()}
+        try:
+            return Comparison(call(command).folder)
+        except Error as error:
+            if nwb is not None:
+                error.add_note(f"the units are in: {', '.join(sorted(set(map(str, sessions['units']['area']))))}")
+            raise

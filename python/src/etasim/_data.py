@@ -1,6 +1,7 @@
 """Writes arrays and DataFrames as the files that the simulator reads."""
 
 import hashlib
+import json
 import os
 import tempfile
 from collections.abc import Callable
@@ -12,10 +13,12 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from etasim._experiment import AnyPath, Settings
-from etasim._process import Error
+from etasim._experiment import AnyPath, Settings, Source, command_for, set_flags
+from etasim._process import Command, Error, call
 
 MAX_CLASSES = 10_000
+# Ends the name of stored data whose labels are strings, so that "7" is not predicted as 7.
+TEXT_MARK = "-text"
 
 # A row for each stimulus.
 Stimuli: TypeAlias = npt.ArrayLike | pd.DataFrame
@@ -25,8 +28,13 @@ Data: TypeAlias = pd.DataFrame | tuple[Stimuli, npt.ArrayLike]
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write the columns as Parquet. The index is no data."""
+    for name, dtype in table.dtypes.items():
+        if dtype.kind in "mM":
+            raise Error(f"the column {name!r} has dates or spans of time; turn it into numbers in a unit, or drop it")
     try:
-        table.rename(columns=str).to_parquet(path, index=False, compression=None)
+        table.rename(columns=str).to_parquet(
+            path, index=False, compression=None, use_dictionary=False, write_statistics=False
+        )
     except (ValueError, TypeError) as error:
         raise Error(f"cannot store the table: {error}") from error
 
@@ -48,12 +56,12 @@ def numbers(stimuli: Stimuli) -> npt.NDArray[Any]:
         array = np.asarray(stimuli)
         if isinstance(stimuli, np.ma.MaskedArray):  # what is masked is missing, and is refused as such
             array = np.where(stimuli.mask, np.nan, array)
-        return array.astype(float) if array.dtype == object else array
+        return array.astype(float) if array.dtype.kind in "OSUT" else array
     except (ValueError, TypeError) as error:
-        raise Error(f"the stimuli are no array of numbers: {error}") from error
+        raise Error(f"the stimuli are no array of numbers, table, or one path: {error}") from error
 
 
-def keep(folder: Path, suffix: str, write: Callable[[Path], None]) -> Path:
+def keep(folder: Path, suffix: str, text_labels: bool, write: Callable[[Path], None]) -> Path:
     """Write a file that is named by its content, so that it never replaces another run's."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
@@ -61,35 +69,52 @@ def keep(folder: Path, suffix: str, write: Callable[[Path], None]) -> Path:
         write(path)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        return path.replace(folder / f"{digest[:16]}{suffix}")
+        return path.replace(folder / f"{digest[:16]}{TEXT_MARK if text_labels else ''}{suffix}")
 
 
-def data_settings(data: Data | None, test: Data | None, settings: Settings | None, out: AnyPath | None) -> Settings:
-    """Store data for a run, and return the settings with those that name it.
+def add_data(
+    command: Command, source: Source, settings: Settings, data: Data | None, test: Data | None, out: AnyPath | None
+) -> None:
+    """Store data for a command, in place of the source's. The command's own settings still come last.
 
     The files stay, because resuming and testing the run read them again.
     """
-    settings = settings or {}
     if data is None:
         if test is not None:
             raise Error("test_data needs data; to test a trained network on other data, use Run.test")
-        return settings
+        return
     if clashes := [key for key in settings if key.lower() in {"data", "data.path"}]:
-        raise Error(f"data does not go with a setting of {clashes[0]}, which would replace it")
-    folder = Path(out or "runs", "data")
+        raise Error(f'data does not go with a setting of {clashes[0]}, which would replace it; set "data.KEY" instead')
     parts = {"train": data} if test is None else {"train": data, "test": test}
     for part in parts.values():
         if not isinstance(part, pd.DataFrame) and not (isinstance(part, tuple | list) and len(part) == 2):
-            raise Error(f"data is a DataFrame or a pair (stimuli, labels), not {type(part).__name__}")
+            raise Error(
+                f"data is a DataFrame or a pair (stimuli, labels), not {type(part).__name__}; "
+                'for a file or a folder, set "data.kind" and "data.path"'
+            )
     pairs = {name: part for name, part in parts.items() if not isinstance(part, pd.DataFrame)}
-    if len(pairs) == len(parts) and not any(isinstance(x, pd.DataFrame) for x, _ in pairs.values()):
-        named = array_settings(pairs, folder)
+    are_arrays = len(pairs) == len(parts) and not any(isinstance(x, pd.DataFrame) for x, _ in pairs.values())
+
+    question = command_for("data", source, None)
+    question.add_flags(kind="npz" if are_arrays else settings.get("data.kind"), test=command.name == "test")
+    table = json.loads(call(question).output)
+
+    folder = Path(out or "runs", "data")
+    files: dict[str, object] = {"data.kind": table["kind"]}
+    if are_arrays:
+        files["data.path"] = keep_arrays(pairs, folder)
     else:
-        named = table_settings(parts, str(settings.get("data.label", "label")), folder)
-    return {**named, **settings}
+        label = str(settings.get("data.label", table["label"]))
+        for key, part in zip(["data.path", "data.test_path"], parts.values(), strict=False):
+            files[key] = keep_table(labelled_table(part, label), label, folder)
+    kept = [f"--set=data={{{', '.join(table['keys'])}}}"] if table["keys"] else []
+    command.flags = [*kept, *set_flags(files), *command.flags]
+    for key, name in {"data.test_path": "test_data", "data.path": "data"}.items():
+        if key in files:
+            command.names[os.path.abspath(str(files[key]))] = f"<{name}>"
 
 
-def array_settings(pairs: dict[str, tuple[Stimuli, npt.ArrayLike]], folder: Path) -> Settings:
+def keep_arrays(pairs: dict[str, tuple[Stimuli, npt.ArrayLike]], folder: Path) -> Path:
     """Store stimuli and labels as a NumPy archive."""
     arrays: dict[str, Any] = {}
     named = any(are_names(np.asarray(labels)) for _, labels in pairs.values())
@@ -97,23 +122,24 @@ def array_settings(pairs: dict[str, tuple[Stimuli, npt.ArrayLike]], folder: Path
         arrays[f"x_{name}"] = numbers(stimuli)
         values = np.asarray(labels)
         arrays[f"y_{name}"] = np.where(pd.isna(values), "", values.astype(str)) if named else values
-    return {"data.kind": "npz", "data.path": keep(folder, ".npz", lambda path: np.savez(path, **arrays))}
+    return keep(folder, ".npz", is_text(pairs["train"][1]), lambda path: np.savez(path, **arrays))
+
+
+def keep_table(table: pd.DataFrame, label: str, folder: Path) -> Path:
+    """Store a table as Parquet."""
+    text_labels = any(str(name).lower() == label.lower() and is_text(column) for name, column in table.items())
+    return keep(folder, ".parquet", text_labels, partial(write_table, table))
+
+
+def is_text(labels: npt.ArrayLike) -> bool:
+    """Tell whether labels are strings."""
+    return pd.api.types.infer_dtype(np.ravel(labels)) == "string"
 
 
 def are_names(labels: npt.NDArray[Any]) -> bool:
     """Tell whether labels cannot be the numbers of classes, as text, True or -1 cannot. They are stored as text."""
     whole = labels.dtype.kind in "iu" and labels.size > 0
     return labels.dtype.kind in "bOSUT" or (whole and bool(labels.min() < 0 or labels.max() >= MAX_CLASSES))
-
-
-def table_settings(parts: dict[str, Data], label: str, folder: Path) -> Settings:
-    """Store tables as Parquet."""
-    settings: dict[str, object] = {"data.kind": "csv"}
-    if not isinstance(parts["train"], pd.DataFrame):
-        settings["data.label"] = label
-    for key, part in zip(["data.path", "data.test_path"], parts.values(), strict=False):
-        settings[key] = keep(folder, ".parquet", partial(write_table, labelled_table(part, label)))
-    return settings
 
 
 def labelled_table(part: Data, label: str) -> pd.DataFrame:

@@ -6,24 +6,24 @@ import neo
 import pandas as pd
 import quantities as pq
 
-from etasim._recordings import Recording, Trial, signals
+from etasim._recordings import Recording, by_trial, signals
 
 
 def to_block(summary: dict[str, Any], recordings: list[Recording]) -> neo.Block:
     """Return a segment for each trial, annotated with the columns that tell it from the others."""
     block = neo.Block(name=summary["name"], seed=summary["seed"], etasim_version=summary["version"])
-    segments: dict[Trial, neo.Segment] = {}
-    for recording in recordings:
-        for trial, rows in recording.trials():
-            if trial not in segments:
-                segments[trial] = neo.Segment(index=len(segments), **dict(trial))
+    segments: list[neo.Segment] = []
+    for trial, recorded in by_trial(recordings).items():
+        segment = neo.Segment(index=len(segments), **dict(trial))
+        for recording, rows in recorded:
             if recording.neurons is not None:
-                add_spikes(segments[trial], recording, rows)
+                add_spikes(segment, recording, rows)
             elif recording.events:
-                add_broadcasts(segments[trial], recording, rows)
+                add_broadcasts(segment, recording, rows)
             else:
-                add_signals(segments[trial], recording, rows)
-    block.segments.extend(list(segments.values()))
+                add_signals(segment, recording, rows)
+        segments.append(segment)
+    block.segments.extend(segments)
     return block
 
 

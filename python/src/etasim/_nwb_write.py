@@ -11,26 +11,11 @@ import pynwb
 from hdmf.common import VectorData, VectorIndex
 
 from etasim._process import Error
-from etasim._recordings import Floats, Recording, Trial, signals
+from etasim._recordings import Floats, Recording, Trial, by_trial, signals
 
 MS = 1e-3
 # NWB wants SI units, and a factor that leads to them.
 SI_UNITS = {"": ("dimensionless", 1.0), "mV": ("volts", 1e-3), "pA": ("amperes", 1e-12), "nS": ("siemens", 1e-9)}
-
-
-class Clock:
-    """Gives each trial its place in the file's time."""
-
-    def __init__(self, length_ms: float) -> None:
-        self.length_ms = length_ms
-        self.starts_ms: dict[Trial, float] = {}
-
-    def place(self, recording: Recording) -> list[tuple[float, pd.DataFrame]]:
-        """Return the start and the rows of each of a recording's trials, in the order of the file."""
-        placed = []
-        for trial, rows in recording.trials():
-            placed.append((self.starts_ms.setdefault(trial, len(self.starts_ms) * self.length_ms), rows))
-        return sorted(placed, key=lambda trial: trial[0])
 
 
 def write(path: Path, folder: Path, summary: dict[str, Any], recordings: list[Recording]) -> None:
@@ -45,10 +30,19 @@ def write(path: Path, folder: Path, summary: dict[str, Any], recordings: list[Re
         was_generated_by=[["etasim", summary["version"]]],
         protocol=experiment.read_text(encoding="utf-8"),
     )
-    clock = Clock(max(recording.trial_ms for recording in recordings))
+    start_ms = 0.0
+    spans: dict[Trial, tuple[float, float]] = {}
+    placed: dict[str, list[tuple[float, pd.DataFrame]]] = {recording.name: [] for recording in recordings}
+    for trial, recorded in by_trial(recordings).items():
+        for recording, rows in recorded:
+            placed[recording.name].append((start_ms, rows))
+        end_ms = start_ms + recorded[0][0].trial_ms
+        spans[trial] = (MS * start_ms, MS * end_ms)
+        start_ms = end_ms
+
     units: list[dict[str, Any]] = []
     for recording in recordings:
-        trials = clock.place(recording)
+        trials = placed[recording.name]
         if recording.neurons is not None:
             units += units_of(recording, trials)
         elif recording.events:
@@ -57,8 +51,8 @@ def write(path: Path, folder: Path, summary: dict[str, Any], recordings: list[Re
             add_signals(file, recording, trials)
     if units:
         file.units = units_table(units)
-    if any(clock.starts_ms):
-        add_trials(file, clock)
+    if any(spans):  # a run without trials is one that has no columns
+        add_trials(file, spans)
     try:
         with pynwb.NWBHDF5IO(path, "w") as output:
             output.write(file)
@@ -75,7 +69,7 @@ def joined(recording: Recording, trials: list[tuple[float, pd.DataFrame]]) -> pd
 
 def series_name(recording: Recording, *subject: str) -> str:
     """Return a name without the characters that NWB forbids."""
-    name = ".".join(filter(None, [recording.name, recording.part, *subject]))
+    name = ".".join([recording.name, *subject])
     return name.replace("/", "_").replace(":", "_")
 
 
@@ -141,11 +135,10 @@ def add_signals(file: pynwb.NWBFile, recording: Recording, trials: list[tuple[fl
         file.add_acquisition(pynwb.core.DynamicTable.from_dataframe(pd.DataFrame(signal.channels), f"{name}.channels"))
 
 
-def add_trials(file: pynwb.NWBFile, clock: Clock) -> None:
+def add_trials(file: pynwb.NWBFile, spans: dict[Trial, tuple[float, float]]) -> None:
     """Add the table of trials. A column that a trial lacks has -1, or no text."""
-    starts = MS * np.array(list(clock.starts_ms.values()))
-    table = pd.DataFrame({"start_time": starts, "stop_time": starts + MS * clock.length_ms})
-    trials = [dict(trial) for trial in clock.starts_ms]
+    table = pd.DataFrame(list(spans.values()), columns=["start_time", "stop_time"])
+    trials = [dict(trial) for trial in spans]
     examples = {name: value for trial in trials for name, value in trial.items()}
     for name, example in examples.items():
         lacking = "" if isinstance(example, str) else -1

@@ -48,6 +48,8 @@ class Command:
     experiment: str = ""
     # Whether to show a bar and the run's notes. None shows them where someone is watching.
     progress: bool | None = False
+    # What to call files that stand for Python's values, in messages.
+    names: dict[str, str] = field(default_factory=dict)
 
     def add_flags(self, **flags: object) -> None:
         """Add those that are not None, with hyphens for underscores."""
@@ -72,6 +74,7 @@ class Process:
 
     def __init__(self, command: Command, stdout: IO[bytes] | int) -> None:
         self._shown = is_watched() if command.progress is None else command.progress
+        self._command = command
         self._directory = Path.cwd()
         self._messages = ""
         self._ended = threading.Event()
@@ -160,10 +163,14 @@ class Process:
         """Stop, and note on the exception how to go on."""
         self.stop()
         if self._child.returncode == EXIT_STOPPED:
-            interrupt.add_note(self._outcome()["error"])
+            folder = self._outcome()["folder"]
+            call = {"step": f"etasim.resume_loop({folder!r})", "sweep": "the same call"}.get(self._command.name)
+            interrupt.add_note(f"stopped early; {call or f'etasim.resume({folder!r})'} goes on from there")
 
     def _outcome(self) -> dict[str, Any]:
         _, mark, text = self._messages.rpartition(OUTCOME_MARK)
+        for path, name in self._command.names.items():
+            text = text.replace(json.dumps(path, ensure_ascii=False)[1:-1], name)
         outcome: dict[str, Any] = json.loads(text) if mark else {}
         return outcome
 

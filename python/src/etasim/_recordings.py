@@ -12,7 +12,7 @@ import pandas as pd
 from etasim._folder import Folder
 from etasim._process import Command, Error, call
 
-# What tells a trial from the others: the columns before the time, and with arms the part.
+# What tells a trial from the others: the columns before the time, and with arms the seed and the arm.
 Trial: TypeAlias = tuple[tuple[str, int | str], ...]
 Floats: TypeAlias = npt.NDArray[np.float64]
 
@@ -33,9 +33,8 @@ class Signal:
 class Recording:
     """One table of a [record.NAME]."""
 
+    # The table's, which with arms ends in the seed and the arm.
     name: str
-    # With arms, the seed and arm as the file's name has them. Otherwise empty.
-    part: str
     rows: pd.DataFrame
     # The length of the run or of each trial, and the recorded time within it.
     trial_ms: float
@@ -52,7 +51,7 @@ class Recording:
         """Yield each trial with its rows, from the time on."""
         columns = list(self.rows.columns)
         leading = columns[: columns.index("time_ms")]
-        part: Trial = (("part", self.part),) if self.part else ()
+        part = part_columns(self.name)
         if not leading:
             yield part, self.rows
             return
@@ -74,6 +73,29 @@ class Recording:
             trains = np.split(times[own][order], np.searchsorted(fired[order], neurons[1:]))
             for neuron, train in zip(neurons, trains, strict=True):
                 yield population, neuron, train
+
+
+def part_columns(table: str) -> Trial:
+    """Return what a table's name, such as spikes.seed1.noise.2, says of its seed, arm and dose."""
+    _, *part = table.split(".")
+    if not part:
+        return ()
+    seed, arm, dose = [*part, "", ""][:3]
+    return ("seed", int(seed.removeprefix("seed"))), ("arm", arm), ("dose_number", int(dose or 0))
+
+
+def by_trial(recordings: list[Recording]) -> dict[Trial, list[tuple[Recording, pd.DataFrame]]]:
+    """Return the rows that each recording has of each trial. The trials are sorted, with training first."""
+    found: dict[Trial, list[tuple[Recording, pd.DataFrame]]] = {}
+    for recording in recordings:
+        for trial, rows in recording.trials():
+            found.setdefault(trial, []).append((recording, rows))
+
+    def place(trial: Trial) -> tuple[Trial, bool, Trial]:
+        part = trial[:3] if "arm" in dict(trial) else ()
+        return part, "stimulus" in dict(trial), trial
+
+    return {trial: found[trial] for trial in sorted(found, key=place)}
 
 
 def signals(rows: pd.DataFrame) -> Iterator[Signal]:
@@ -98,11 +120,10 @@ def read_recordings(run: Folder, names: Sequence[str]) -> list[Recording]:
     recordings = []
     missing = set(names)
     for table in run.tables:
-        name, _, part = table.partition(".")
-        # After the name come the seed, the arm and the dose.
-        coverage = described.get(".".join([name, *part.split(".")[1:]]))
+        name, *part = table.split(".")
+        coverage = described.get(".".join([name, *part[1:]]))  # which leaves out the seed
         if coverage and (not names or name in names or table in names):
-            recordings.append(Recording(name, part, run.table(table), **coverage))
+            recordings.append(Recording(table, run.table(table), **coverage))
             missing -= {name, table}
     if missing:
         known = sorted({key.partition(".")[0] for key in described})

@@ -11,11 +11,11 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from etasim._data import Data, Stimuli, as_file, data_settings
+from etasim._data import TEXT_MARK, Data, Stimuli, add_data, as_file
 from etasim._experiment import AnyPath, Settings, set_flags
 from etasim._folder import Folder
 from etasim._process import Command, call
-from etasim._recordings import read_recordings
+from etasim._recordings import part_columns, read_recordings
 
 if TYPE_CHECKING:
     import neo
@@ -41,20 +41,42 @@ class Run(Folder):
         with np.load(self._file("weights.npz")) as archive:
             return {name: archive[name] for name in archive.files if not name.startswith("data/")}
 
-    def surprises(self, stimuli: AnyPath | Stimuli, *, workers: int | None = None) -> pd.DataFrame:
+    def table(self, name: str) -> pd.DataFrame:
+        """Read a table, such as "test", "progress" or a recording. With arms, a recording has all seeds and arms."""
+        parts = {table: part_columns(table) for table in self.tables if table.startswith(f"{name}.seed")}
+        if not parts:
+            return super().table(name)
+        tables = [
+            Folder.table(self, table).assign(**dict(parts[table])) for table in sorted(parts, key=parts.__getitem__)
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+    def surprises(
+        self, stimuli: AnyPath | Stimuli, *, set: Settings | None = None, workers: int | None = None
+    ) -> pd.DataFrame:
         """Return the table of `etasim predict`: each stimulus' label, and its surprise under every class."""
         with tempfile.TemporaryDirectory() as scratch:
             command = Command("predict", [str(self.folder), as_file(stimuli, Path(scratch, "stimuli"))])
+            command.flags = set_flags(set)
+            command.names = {str(path): "<stimuli>" for path in Path(scratch).iterdir()}
             command.add_flags(workers=workers)
             output = call(command).output
         table = pd.read_csv(io.BytesIO(output), keep_default_na=False, dtype={"label": str})
-        names = self.summary.get("class_names")
-        table["label"] = typed_labels(names)[table["class"]] if names else table["class"]
+        names = self.summary.get("class_names", [])
+        were_text = Path(self.experiment["data"].get("path", "")).stem.endswith(TEXT_MARK)
+        classes = np.array(names) if were_text else typed_labels(names)
+        table["label"] = classes[table["class"]] if names else table["class"]
         return table.astype({name: np.float32 for name in table.columns if name.startswith("surprise.")})
 
-    def predict(self, stimuli: AnyPath | Stimuli, *, workers: int | None = None) -> npt.NDArray[Any]:
-        """Return a label for each row of an array or table, or for each stimulus in a file or folder."""
-        return self.surprises(stimuli, workers=workers)["label"].to_numpy()
+    def predict(
+        self, stimuli: AnyPath | Stimuli, *, set: Settings | None = None, workers: int | None = None
+    ) -> "npt.NDArray[Any] | pd.Series[Any]":
+        """Return a label for each row. For images and spike events, return them as a Series by file or by trial."""
+        table = self.surprises(stimuli, set=set, workers=workers)
+        for name in ["file", "trial"]:
+            if name in table:
+                return table.set_index(name)["label"]
+        return table["label"].to_numpy()
 
     def test(
         self,
@@ -66,8 +88,8 @@ class Run(Folder):
         progress: bool | None = None,
     ) -> "Run":
         """Test the weights without training, into a new run. With data, on all of its rows."""
-        settings = data_settings(data, data, set, out)
-        command = Command("test", [str(self.folder)], set_flags(settings), progress=progress)
+        command = Command("test", [str(self.folder)], set_flags(set), progress=progress)
+        add_data(command, self.folder / "experiment.toml", set or {}, data, data, out)
         command.add_flags(out=out, workers=workers)
         return Run(call(command).folder)
 
@@ -85,13 +107,14 @@ class Run(Folder):
 
 
 def typed_labels(names: list[str]) -> npt.NDArray[Any]:
-    """Return the names of classes as truth values or numbers if all are, and otherwise as text."""
+    """Return the names of classes as truth values or numbers if all are spelled so, and otherwise as text."""
     if [name.lower() for name in names] == ["false", "true"]:
         return np.array([False, True])
     try:
-        return np.asarray(pd.to_numeric(names))
+        numbers = [json.loads(name) for name in names]  # which refuses 01
     except ValueError:
         return np.array(names)
+    return np.array(numbers if all(type(number) in {int, float} for number in numbers) else names)
 
 
 class Sweep(Folder):
