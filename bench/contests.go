@@ -8,7 +8,7 @@ type contest struct {
 	job    job
 	part   part
 	rival  string
-	args   string // of the rival's script
+	args   string // of the rival's script, or its job
 	target float64
 }
 
@@ -16,6 +16,7 @@ type contest struct {
 const (
 	torch     = "PyTorch"
 	brian2    = "Brian2"
+	builtIn   = "the built-in model"
 	oneWorker = "one worker"
 )
 
@@ -32,6 +33,10 @@ var contests = []contest{
 	{"paper-test", "paper train.epochs=0 data.test_limit=500 analysis.enabled=false", testing, torch, "paper 1", 1.25},
 	{"cuba", "cuba record={}", simulating, brian2, "cuba 10", 5.5},
 	{"brunel", "brunel record={}", simulating, brian2, "brunel 1", 12},
+	{"coba", "coba record={}", simulating, brian2, "coba 5", 2},
+	{"cobahh", "cobahh record={}", simulating, brian2, "cobahh 1", 4},
+	{"vogels", "vogels record={}", simulating, brian2, "vogels 5", 4},
+	{"cuba-equations", "bench/recipes/cuba-equations.toml record={}", simulating, builtIn, "cuba record={}", 0.5},
 	{"paper-workers", "paper train.epochs=0.025" + quiet, training, oneWorker, "", 1.7},
 	{"brunel-workers", "brunel record={}", simulating, oneWorker, "", 1.7},
 }
@@ -51,6 +56,8 @@ func (b *bench) rival(c contest) func() float64 {
 	switch {
 	case c.rival == oneWorker:
 		return func() float64 { return c.part.cli(b, c.job, "--workers=1") }
+	case c.rival == builtIn:
+		return func() float64 { return c.part.cli(b, job(c.args)) }
 	case c.rival == torch && b.torch != "":
 		return func() float64 { return b.runTorch("classes10", c.args) }
 	case c.rival == brian2 && b.brian2 != "":

@@ -39,13 +39,29 @@ type synapseModel struct {
 }
 
 // passes has a pass for each scope. That of the synapses runs first, as it reads
-// the neurons' values from before.
-type passes [perSynapse + 1]*pass
+// the neurons' values from before. A product may stand in for it.
+type passes struct {
+	of      [perSynapse + 1]*pass
+	product *product
+}
 
-func (p *passes) sweep(row int) {
-	p[perSynapse].sweep(row)
-	p[perSource].sweep(row)
-	p[perTarget].sweep(row)
+// sweep runs the passes over all their values, in so many trials. Where strengths
+// are given, it leaves out the trials in which they are zero.
+func (p *passes) sweep(rows int, strengths []float32) {
+	multiplies := p.product != nil && !p.product.model.component.Trial().Frozen
+	for row := range rows {
+		if multiplies {
+			p.product.collect(row)
+		}
+		if strengths == nil || strengths[row] != 0 {
+			p.of[perSynapse].sweep(row)
+			p.of[perSource].sweep(row)
+			p.of[perTarget].sweep(row)
+		}
+	}
+	if multiplies {
+		p.product.apply()
+	}
 }
 
 func newSynapseModel(plan *rulePlan, channel sim.Channel) {
@@ -93,36 +109,38 @@ func newSynapseModel(plan *rulePlan, channel sim.Channel) {
 
 func (m *synapseModel) compile() {
 	catchUp := m.catchingUp()
-	compile := func(name string, s stages, isEvent bool) (all passes) {
-		for of := perSource; of <= perSynapse; of++ {
-			if isEvent && of == perSynapse && len(s[of].Assignments) > 0 {
-				all[of] = m.newPass(name, of, catchUp, s[of])
-			} else {
-				all[of] = m.newPass(name, of, s[of])
-			}
-		}
-		return all
-	}
-	m.start = compile("start", m.starting(), false)
-	m.tick = compile("tick", m.ticking(), false)
-	m.pre = compile("pre", m.reacting(m.onPre, false), true)
-	m.post = compile("post", m.reacting(m.onPost, false), true)
-	m.broadcast = compile("broadcast", m.reacting(m.onBroadcast, true), true)
+	m.start = m.newPasses("start", m.starting(), formula.Stage{}, false)
+	m.tick = m.newPasses("tick", m.ticking(), formula.Stage{}, true)
+	m.pre = m.newPasses("pre", m.reacting(m.onPre, false), catchUp, false)
+	m.post = m.newPasses("post", m.reacting(m.onPost, false), catchUp, false)
+	m.broadcast = m.newPasses("broadcast", m.reacting(m.onBroadcast, true), catchUp, true)
 	if len(catchUp.Assignments) > 0 {
 		declareState(m, "updated", &m.updated, perSynapse, m.component.MaxRows, sim.OneTrial)
 	}
 	i := slices.IndexFunc(catchUp.Assignments, func(a formula.Assignment) bool { return a.To == m.weight.Node })
 	if i >= 0 {
 		m.settle = m.newPass("settle", perSynapse, catchUp)
-		result := formula.Assignment{To: m.Input(resultInput, formula.Always), Value: catchUp.Assignments[i].Value}
-		m.peek = m.newPass("peek", perSynapse, formula.Stage{Assignments: []formula.Assignment{result}})
+		m.peek = m.newPass("peek", perSynapse, m.result(catchUp.Assignments[i].Value))
 	}
+}
+
+// newPasses compiles some stages. Synapses that have anything to do catch up first.
+func (m *synapseModel) newPasses(name string, s stages, catchUp formula.Stage, reachesAll bool) (all passes) {
+	if reachesAll && m.learns && !m.projection.CarriesSpikes && m.changesOnlyWeights(s) {
+		all.product = m.newProduct(name, s.weightChange)
+	}
+	if all.product == nil && len(s.of[perSynapse].Assignments) > 0 {
+		all.of[perSynapse] = m.newPass(name, perSynapse, catchUp, s.of[perSynapse])
+	}
+	all.of[perSource] = m.newPass(name, perSource, s.of[perSource])
+	all.of[perTarget] = m.newPass(name, perTarget, s.of[perTarget])
+	return all
 }
 
 func (m *synapseModel) listContacts() {
 	p := m.projection
 	m.outgoing = outgoingContacts(p)
-	if m.post[perSynapse] != nil {
+	if m.post.of[perSynapse] != nil {
 		m.incoming = m.outgoing.incoming(p.Target.Size)
 	}
 	m.fired = make([]int32, 0, max(p.Source.Size, p.Target.Size))
@@ -133,9 +151,7 @@ func (m *synapseModel) listContacts() {
 
 // reset runs once any starting weights have been loaded.
 func (m *synapseModel) reset() {
-	for row := range m.component.MaxRows {
-		m.start.sweep(row)
-	}
+	m.start.sweep(m.component.MaxRows, nil)
 	if m.peek != nil && !m.component.Repeats {
 		m.projection.Current = m.current
 	}
@@ -164,14 +180,12 @@ func (m *synapseModel) advance(event sim.Event) error {
 	m.reached = event.At + 1
 	if m.reached%sim.FlushEvery == 0 {
 		for _, c := range m.decaying {
-			if c.scope != perSynapse || m.tick[perSynapse] != nil {
+			if c.scope != perSynapse || m.tick.of[perSynapse] != nil {
 				tensor.Flush(c.values)
 			}
 		}
 	}
-	for row := range m.component.Trial().Rows {
-		m.tick.sweep(row)
-	}
+	m.tick.sweep(m.component.Trial().Rows, nil)
 	source := m.projection.Source
 	if len(m.onPre) > 0 && source.At(m.reached-m.projection.Delay) > m.heard {
 		m.heard++
@@ -193,8 +207,8 @@ func (m *synapseModel) react(event *passes, frame *sim.Frame, side scope, all *c
 			fired = append(fired, frame.Spikes.List(row, segment)...)
 		}
 		for m.round = 0; len(fired) > 0; m.round++ {
-			event[perSynapse].overSynapses(row, fired, all)
-			event[side].overNeurons(row, fired)
+			event.of[perSynapse].overSynapses(row, fired, all)
+			event.of[side].overNeurons(row, fired)
 			counts := frame.Counts.Row(row)
 			fired = slices.DeleteFunc(fired, func(neuron int32) bool { return int64(counts[neuron]) <= m.round+1 })
 		}
@@ -204,11 +218,7 @@ func (m *synapseModel) react(event *passes, frame *sim.Frame, side scope, all *c
 
 func (m *synapseModel) receive(b sim.Broadcast, handler *sim.Handler) {
 	m.arriving = b
-	for row, strength := range b.Strength {
-		if strength != 0 {
-			m.broadcast.sweep(row)
-		}
-	}
+	m.broadcast.sweep(len(b.Strength), b.Strength)
 	m.arriving = sim.Broadcast{}
 	if m.failure != nil {
 		handler.Fail(m.takeFailure())

@@ -150,6 +150,9 @@ func (p *pass) findBlowUp(at *indices, n int) {
 		for _, value := range values {
 			if p.Written[number] && p.model.failure == nil && !(math.Abs(float64(value)) <= math.MaxFloat32) {
 				name := strings.TrimPrefix(p.Vectors[number].Name, "variable ")
+				if name == resultInput {
+					name = p.model.weight.Name
+				}
 				p.model.failure = fmt.Errorf("the variable %s of a synapse has become %v; check the rule's equations", name, value)
 			}
 		}
@@ -171,6 +174,16 @@ func (p *pass) sweep(row int) {
 			}
 		}
 		p.run(&at, min(batchLanes, total-p.lanes))
+	}
+}
+
+// evaluate sets dst to the result for each source or target.
+func (p *pass) evaluate(dst []float32, row int) {
+	p.begin(row)
+	for p.lanes < len(dst) {
+		first := p.lanes
+		p.run(new(indices), min(batchLanes, len(dst)-first))
+		copy(dst[first:p.lanes], p.result)
 	}
 }
 

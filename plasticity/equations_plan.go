@@ -43,6 +43,7 @@ func (r *Equations) plan(projection *sim.Projection, learns bool) *rulePlan {
 	outlet := p.outlet()
 	p.onPre = p.Statements("on_pre", r.OnPre, outlet)
 	p.onPost = p.Statements("on_post", r.OnPost, equations.Outlet{})
+	p.weight.Bound = nil // a broadcast's change is bounded once its strength has acted
 	p.onBroadcast = p.Statements("on_broadcast", r.OnBroadcast, equations.Outlet{})
 	if outlet.Node != nil {
 		delivered := p.onPre[outlet.Node]
@@ -121,7 +122,7 @@ func (p *rulePlan) applyStrength() {
 		}
 		line, linear := p.Linear(value, v.Node)
 		if v == p.weight || linear && line.Slope.Is(1) {
-			p.onBroadcast[v.Node] = p.Add(v.Node, p.Mul(strength, p.Sub(value, v.Node)))
+			p.onBroadcast[v.Node] = p.Add(v.Node, p.Rounded(p.Mul(strength, p.Sub(value, v.Node))))
 		}
 	}
 }

@@ -1,15 +1,40 @@
 package plasticity
 
 import (
+	"slices"
+
 	"github.com/etasim/etasim/internal/equations"
 	"github.com/etasim/etasim/internal/equations/formula"
 )
 
 // stages holds what happens at once to the values of each scope.
-type stages [perSynapse + 1]formula.Stage
+type stages struct {
+	of [perSynapse + 1]formula.Stage
+	// weightChange is set if they add that to the weight.
+	weightChange *formula.Node
+}
 
 func (s *stages) add(of scope, assignments ...formula.Assignment) {
-	s[of].Assignments = append(s[of].Assignments, assignments...)
+	s.of[of].Assignments = append(s.of[of].Assignments, assignments...)
+}
+
+// addChange adds a change to a variable.
+func (p *rulePlan) addChange(s *stages, v *equations.Variable, change *formula.Node) {
+	s.add(p.scopes[v.Node], p.changing(v, change)...)
+	if v == p.weight {
+		s.weightChange = change
+	}
+}
+
+// changesOnlyWeights reports whether the synapses have nothing else to do.
+func (p *rulePlan) changesOnlyWeights(s stages) bool {
+	isOther := func(a formula.Assignment) bool { return a.To != p.weight.Node && a.To != p.weight.Remainder }
+	return s.weightChange != nil && !slices.ContainsFunc(s.of[perSynapse].Assignments, isOther)
+}
+
+// result returns the stage that computes a formula for the caller.
+func (p *rulePlan) result(n *formula.Node) formula.Stage {
+	return formula.Stage{Assignments: []formula.Assignment{{To: p.Input(resultInput, formula.Always), Value: n}}}
 }
 
 // compensate gives remainders to the variables that take many small steps.
@@ -23,8 +48,16 @@ func (p *rulePlan) compensate() {
 	}
 }
 
-// changing returns the assignments that add a change to a variable. The trials of a
-// batch share the weights, so each makes its share of a change.
+// share returns the factor on each change of the weight. The trials of a batch
+// have the same weights, so each makes its share of a change.
+func (p *rulePlan) share() *formula.Node {
+	if p.projection.Repeats {
+		return p.Input(shareInput, formula.ByTime)
+	}
+	return p.Number(p.projection.RateFactor)
+}
+
+// changing returns the assignments that add a change to a variable.
 func (p *rulePlan) changing(v *equations.Variable, change *formula.Node) []formula.Assignment {
 	if v != p.weight {
 		return p.Advance(v, change, p.Number(1))
@@ -32,11 +65,7 @@ func (p *rulePlan) changing(v *equations.Variable, change *formula.Node) []formu
 	if !p.learns {
 		return nil
 	}
-	share := p.Number(p.projection.RateFactor)
-	if p.projection.Repeats {
-		share = p.Input(shareInput, formula.ByTime)
-	}
-	assignments := p.Advance(v, p.Mul(share, change), share)
+	assignments := p.Advance(v, p.Mul(p.share(), change), p.share())
 	assignments[0].Value = p.bounded(assignments[0].Value)
 	return assignments
 }
@@ -47,11 +76,11 @@ func (p *rulePlan) ticking() (s stages) {
 	h := float64(p.projection.Dt)
 	clocked := p.moving(equations.ClockDriven)
 	for i, change := range p.Integrate(clocked, h, p.Number(1)) {
-		s.add(p.scopes[clocked[i].Node], p.changing(clocked[i], change)...)
+		p.addChange(&s, clocked[i], change)
 	}
 	for _, v := range p.moving(equations.EventDriven) {
 		if p.scopes[v.Node] != perSynapse {
-			s.add(p.scopes[v.Node], p.changing(v, p.Solve(v, p.Number(h)))...)
+			p.addChange(&s, v, p.Solve(v, p.Number(h)))
 		}
 	}
 	return s
@@ -80,7 +109,7 @@ func (p *rulePlan) reacting(effect equations.Effect, isBroadcast bool) (s stages
 		switch {
 		case value == nil:
 		case v == p.weight && isScaled:
-			s.add(perSynapse, p.changing(v, p.Sub(value, v.Node))...)
+			p.addChange(&s, v, p.Sub(value, v.Node))
 		default:
 			s.add(p.scopes[v.Node], formula.Assignment{To: v.Node, Value: value})
 			if v.Remainder != nil {
