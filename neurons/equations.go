@@ -56,6 +56,7 @@ const (
 	driveInput  = "drive"
 	indexInput  = "i"
 	clockInput  = "steps since spike"
+	phaseInput  = "phase of the clock"
 	freeInput   = "not refractory"
 	resultInput = "result"
 )
@@ -76,7 +77,7 @@ func (e *Equations) read(h float64, size int) *model {
 	scope.Given["N"] = equations.Value{Node: g.Number(float64(size))}
 	scope.Given["drive"] = equations.Value{Node: g.Input(driveInput, formula.Always)}
 	if e.Threshold != "" {
-		lastSpike := g.Sub(scope.Given["t"].Node, g.Scale(h, g.Input(clockInput, formula.Always)))
+		lastSpike := g.Sub(scope.Given["t"].Node, g.Scale(h, count(g)))
 		scope.Given["lastspike"] = equations.Value{Node: lastSpike, Dimension: equations.Time}
 		scope.Given["not_refractory"] = equations.Value{Node: g.Input(freeInput, formula.Always), Truth: true}
 	}

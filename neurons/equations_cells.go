@@ -39,10 +39,13 @@ func newEquationCells(p *sim.Population, plan *stepPlan, modulators []string) *e
 			c.decaying = append(c.decaying, c.declare(v.Remainder))
 		}
 	}
-	for _, n := range []*formula.Node{c.clock, c.flag} {
-		if n != nil {
-			c.declare(n)
-		}
+	if c.clock != nil {
+		c.matrices[clockInput] = new(tensor.Matrix)
+		toCount := func(clock float32) float32 { return min(clock+c.phase(), longAgo) }
+		p.PerTrialAs(clockInput, c.matrices[clockInput], toCount, func(count float32) float32 { return count - c.phase() })
+	}
+	if c.flag != nil {
+		c.declare(c.flag)
 	}
 	// Which inputs exist is known only once the projections are built. This is the most that a step can be.
 	fullest := formula.Compile(c.stages(func(string) bool { return true })...)
@@ -64,6 +67,8 @@ func (c *equationCells) declare(input *formula.Node) *tensor.Matrix {
 	c.matrices[input.Name] = m
 	return m
 }
+
+func (c *equationCells) phase() float32 { return float32(c.population.UpdateNumber() % clockSpan) }
 
 func (c *equationCells) exists(input string) bool {
 	return c.matrices[input] != nil && c.matrices[input].Data != nil
@@ -175,6 +180,12 @@ func (c *equationCells) step(b *sim.Block) int {
 	if number%sim.FlushEvery == 0 {
 		for _, m := range c.decaying {
 			tensor.Flush(b.Of(m))
+		}
+	}
+	if number%clockSpan == 0 && c.clock != nil {
+		clocks := b.Of(c.matrices[clockInput])
+		for i := range clocks {
+			clocks[i] = min(clocks[i]+clockSpan, longAgo)
 		}
 	}
 	fired, finite := c.stepper.run(b, number-1)

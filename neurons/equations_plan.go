@@ -10,16 +10,23 @@ import (
 	"github.com/etasim/etasim/sim"
 )
 
-// longAgo is the clock of a neuron that has not fired. Float32 counts no further.
+// longAgo is the count of a neuron that has not fired. Float32 counts no further.
 const longAgo = 1 << 24
+
+// count returns a neuron's count of steps. So that a step need not write it, it is the
+// sum of a clock that the neuron keeps, and a phase that all share. Whenever the phase
+// returns to zero, the clocks make up for it.
+func count(g *formula.Graph) *formula.Node {
+	return g.Add(g.Input(clockInput, formula.Always), g.Input(phaseInput, formula.ByTime))
+}
 
 // stepPlan holds the formulas for one step of a model.
 type stepPlan struct {
 	*model
-	// clock counts steps, and starts from clockAtSpike at each spike. It is nil if nothing needs it.
+	// clock is nil if nothing needs the count, which starts from countAtSpike at each spike.
 	clock        *formula.Node
-	clockAtSpike float64
-	// free is positive unless the neuron is refractory. It is the clock, the flag or a constant.
+	countAtSpike float64
+	// free is positive unless the neuron is refractory. The flag, if there is one, remembers it.
 	free, flag *formula.Node
 	// leastInterval is the fewest steps between two spikes.
 	leastInterval float64
@@ -58,7 +65,6 @@ func (p *stepPlan) freedomOf(v *equations.Variable) *formula.Node {
 // planRefractoriness follows Brian2: a neuron that fires in step k is free again in step k + refractory/dt.
 func (p *stepPlan) planRefractoriness() {
 	clock := p.Input(clockInput, formula.Always)
-	tick := formula.Assignment{To: clock, Value: p.Affine(1, clock, 1)}
 	period := p.refractory.Node
 	if period == nil {
 		period = p.Number(0)
@@ -75,21 +81,19 @@ func (p *stepPlan) planRefractoriness() {
 	if isConstant && !p.reads(clockInput) && !p.reads(freeInput) {
 		if steps > 0 {
 			p.clock = clock
-			p.clockAtSpike = 1 - steps
-			p.free = clock
-			p.timekeeping = []formula.Assignment{tick}
+			p.countAtSpike = 1 - steps
+			p.free = p.Above(clock, p.Scale(-1, p.Input(phaseInput, formula.ByTime)))
 		}
 		return
 	}
 	p.clock = clock
 	p.flag = p.Input(freeInput, formula.Always)
 	p.free = p.flag
-	period = p.Substitute(map[*formula.Node]*formula.Node{clock: tick.Value}, period)[0]
-	free := p.AtLeast(tick.Value, p.Floor(p.Affine(1/p.h, period, 1e-3)))
+	free := p.AtLeast(count(p.Graph), p.Floor(p.Affine(1/p.h, period, 1e-3)))
 	if p.refractory.Truth {
 		free = p.Max(p.flag, p.Not(period))
 	}
-	p.timekeeping = []formula.Assignment{tick, {To: p.flag, Value: free}}
+	p.timekeeping = []formula.Assignment{{To: p.flag, Value: free}}
 }
 
 // inbox returns the input in which spikes wait for a variable, or nil if they can
@@ -159,7 +163,7 @@ func (p *stepPlan) ending() (stage formula.Stage) {
 			set(v.Remainder, p.Number(0))
 		}
 	}
-	set(p.clock, p.Number(p.clockAtSpike))
+	set(p.clock, p.Affine(-1, p.Input(phaseInput, formula.ByTime), p.countAtSpike))
 	set(p.flag, p.Number(0))
 	return stage
 }

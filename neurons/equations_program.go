@@ -101,10 +101,17 @@ func (p *boundProgram) setMoment(w *worker, row int, steps int64) {
 	c := p.cells
 	population := c.population
 	inputs := func(name string) float64 {
-		if name == equations.TimeInput {
+		switch name {
+		case phaseInput:
+			return float64(c.phase())
+		case equations.TimeInput:
 			return float64(population.Time(sim.Tick(steps) * population.Period))
 		}
 		return float64(population.Levels[c.modulators[name]].At(row, 0))
 	}
-	w.At(inputs, population.Moment(c.key).At(int64(row%max(population.Trial().Stimuli, 1))))
+	var key sim.Key
+	if p.IsRandom() {
+		key = population.Moment(c.key).At(int64(row % max(population.Trial().Stimuli, 1)))
+	}
+	w.At(inputs, key)
 }

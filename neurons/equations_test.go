@@ -100,10 +100,10 @@ func TestNoiseHasItsVarianceAtAnyStep(t *testing.T) {
 
 func TestARefractoryPeriodGivesOneInterval(t *testing.T) {
 	for _, refractory := range []string{"1ms", "(1 + 0*i + 0*x)*ms", "t - lastspike < 0.95*ms", "(1.05 + i)*ms"} {
-		_, tables := testkit.Simulate(t, oneEquation, "duration=100ms", `record={spikes={kind="spikes", population="cells"}}`,
+		_, tables := testkit.Simulate(t, oneEquation, "duration=900ms", `record={spikes={kind="spikes", population="cells"}}`,
 			equationCell(`model="x : 1", threshold="True", refractory="`+refractory+`"`))
 		times := tables.Column("spikes", "time_ms")
-		if len(times) != 100 || times[0] != 0.1 || times[99] != 99.1 {
+		if len(times) != 900 || times[0] != 0.1 || times[899] != 899.1 {
 			t.Errorf("%s gives %v", refractory, times)
 		}
 	}

@@ -56,7 +56,12 @@ func (s *System) Compensate(v *Variable) {
 // added with the next change (Kahan 1965).
 func (s *System) Advance(v *Variable, change, condition *formula.Node) []formula.Assignment {
 	if v.Remainder == nil {
-		return []formula.Assignment{{To: v.Node, Value: s.Where(condition, s.Add(v.Node, s.Rounded(change)), v.Node)}}
+		line, linear := s.Linear(change, v.Node)
+		decays := linear && line.Intercept.Is(0) && line.Slope.Varies == formula.Never
+		if !decays { // which is one multiplication
+			change = s.Rounded(change)
+		}
+		return []formula.Assignment{{To: v.Node, Value: s.Where(condition, s.Add(v.Node, change), v.Node)}}
 	}
 	owed := s.Rounded(s.Where(condition, s.Add(s.Rounded(change), v.Remainder), s.Number(0)))
 	next := s.Rounded(s.Add(v.Node, owed))

@@ -59,7 +59,7 @@ func (l *lowering) log(x *value) *value {
 	whole := l.with(machine.Times, l.with(machine.Add, biased, -exponentBias), math.Ln2)
 	// √x - ∞ is -∞ at zero, and NaN below.
 	outside := l.with(machine.Add, operate(machine.Root, x), math.Inf(-1))
-	return operate(machine.Keep, operate(machine.MulAdd, series, s, whole), x, outside)
+	return l.keep(operate(machine.MulAdd, series, s, whole), x, outside)
 }
 
 // nearest rounds x, which must be below 2²² in size.
@@ -69,10 +69,10 @@ func (l *lowering) nearest(x *value) *value {
 
 func (l *lowering) floor(x *value) *value {
 	const whole = 1 << 23 // from which all values are whole numbers
-	shift := operate(machine.Keep, l.number(whole), x, l.number(-whole))
+	shift := l.keep(l.number(whole), x, l.number(-whole))
 	n := operate(machine.Minus, operate(machine.Add, x, shift), shift)
 	n = operate(machine.Minus, n, operate(machine.Above, n, x))
-	return operate(machine.Keep, n, l.with(machine.Below, operate(machine.Abs, x), whole), x)
+	return l.keep(n, l.with(machine.Below, operate(machine.Abs, x), whole), x)
 }
 
 // sine returns sin(x + turns·π), as ±sin r with r at most π/2.

@@ -45,6 +45,8 @@ func (l *lowering) translate(n *Node) *value {
 		return l.random(n)
 	case n.op == sum:
 		return l.sum(n)
+	case n.op == where:
+		return l.where(n.args[0], l.lower(n.args[1]), l.lower(n.args[2]))
 	}
 	x := make([]*value, len(n.args))
 	for i, arg := range n.args {
@@ -53,8 +55,6 @@ func (l *lowering) translate(n *Node) *value {
 	switch n.op {
 	case rounded, held:
 		return x[0]
-	case where:
-		return operate(machine.Keep, x[1], x[0], x[2])
 	case floor, exp, expm1, log, sin, cos, atan:
 		return l.function(n.op, x[0])
 	}
@@ -64,6 +64,19 @@ func (l *lowering) translate(n *Node) *value {
 var direct = map[op]machine.Op{
 	product: machine.Times, quotient: machine.Over, least: machine.Least, most: machine.Most,
 	above: machine.Above, atLeast: machine.AtLeast, abs: machine.Abs, sqrt: machine.Root,
+}
+
+// where spares the comparison of a condition such as x > 3 its own instruction.
+func (l *lowering) where(condition *Node, a, b *value) *value {
+	if condition.op == above && condition.args[1].Varies&ByLane == 0 {
+		return operate(machine.Keep, a, l.lower(condition.args[0]), b, l.lower(condition.args[1]))
+	}
+	return l.keep(a, l.lower(condition), b)
+}
+
+// keep returns a where the condition is positive, and b elsewhere.
+func (l *lowering) keep(a, condition, b *value) *value {
+	return operate(machine.Keep, a, condition, b, l.number(0))
 }
 
 // sum adds the terms that vary in one way only outside the machine. The others

@@ -10,6 +10,9 @@ func (c *compiler) emit(op machine.Op, operands ...*machine.Operand) {
 	if len(operands) > 1 {
 		instruction.B = *operands[1]
 	}
+	if len(operands) > 2 {
+		instruction.C = operands[2].Number
+	}
 	c.code.Code = append(c.code.Code, instruction)
 }
 
@@ -64,7 +67,7 @@ var mirrors = map[machine.Op]machine.Op{
 }
 
 func (v *value) forms() []form {
-	forms := []form{{v.op, []int{0, 1, 2}[:len(v.args)]}}
+	forms := []form{{v.op, []int{0, 1, 2, 3}[:len(v.args)]}}
 	if v.op == machine.MulAdd {
 		return append(forms, form{machine.MulAdd, []int{1, 0, 2}}, form{machine.AddMul, []int{2, 0, 1}})
 	}

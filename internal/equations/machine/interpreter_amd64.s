@@ -288,17 +288,17 @@ DATA setLanes<>+2032(SB)/8, $0x0007060504030201
 DATA setLanes<>+2040(SB)/8, $0x0706050403020100
 GLOBL setLanes<>(SB), RODATA|NOPTR, $2048
 
-// func interpretAVX2(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lanes int, first int32) (listed int, poison float32)
+// func interpretAVX2(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lo int, hi int, first int32) (listed int, poison float32)
 // Requires: AVX, AVX2, FMA3, POPCNT
-TEXT ·interpretAVX2(SB), NOSPLIT, $0-108
-	XORQ   AX, AX
+TEXT ·interpretAVX2(SB), NOSPLIT, $0-116
+	MOVQ   lo+80(FP), AX
 	MOVQ   vectors+24(FP), CX
 	MOVQ   scalars_base+32(FP), DX
 	MOVQ   list_base+56(FP), BX
 	XORQ   SI, SI
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   lanes+80(FP), DI
+	MOVQ   hi+88(FP), DI
 	LEAQ   -63(DI), DI
 	CMPQ   AX, DI
 	JGE    done9
@@ -318,7 +318,7 @@ again9:
 
 decode22:
 	MOVLQZX (R9), R10
-	LEAQ    12(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R10, $0x0000000c
 	JGE     upper25
 	CMPQ    R10, $0x00000008
@@ -327,7 +327,7 @@ decode22:
 	JGE     upper27
 	CMPQ    R10, $0x00000001
 	JGE     upper28
-	MOVLQZX -8(R9), R10
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -343,7 +343,7 @@ decode22:
 	JMP     decode22
 
 upper28:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y9
 	VMOVAPS      Y9, Y2
 	VMOVAPS      Y9, Y3
@@ -356,7 +356,7 @@ upper28:
 	JMP          decode22
 
 upper27:
-	MOVLQZX -8(R9), R10
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -376,12 +376,12 @@ upper26:
 	JGE         upper71
 	CMPQ        R10, $0x00000009
 	JGE         upper72
-	MOVLQZX     -8(R9), R10
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -413,9 +413,9 @@ upper26:
 	JMP         decode22
 
 upper72:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -441,12 +441,12 @@ upper72:
 upper71:
 	CMPQ         R10, $0x0000000b
 	JGE          upper134
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y10
 	VMOVUPS      (R10), Y11
 	VFMADD213PS  Y10, Y11, Y2
@@ -467,9 +467,9 @@ upper71:
 	JMP          decode22
 
 upper134:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y11
 	VFMADD213PS  Y11, Y10, Y2
 	VFMADD213PS  Y11, Y10, Y3
@@ -492,12 +492,12 @@ upper25:
 	JGE         upper177
 	CMPQ        R10, $0x0000000d
 	JGE         upper178
-	MOVLQZX     -8(R9), R10
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -529,9 +529,9 @@ upper25:
 	JMP         decode22
 
 upper178:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -555,12 +555,12 @@ upper178:
 	JMP          decode22
 
 upper177:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y10
 	VMOVUPS      (R10), Y11
 	VFMADD231PS  Y10, Y11, Y2
@@ -583,9 +583,9 @@ upper177:
 upper176:
 	CMPQ         R10, $0x00000010
 	JGE          upper265
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y11
 	VFMADD231PS  Y11, Y10, Y2
 	VFMADD231PS  Y11, Y10, Y3
@@ -598,7 +598,7 @@ upper176:
 	JMP          decode22
 
 upper265:
-	MOVLQZX -8(R9), R10
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -626,7 +626,7 @@ upper175:
 	JGE          upper303
 	CMPQ         R10, $0x00000014
 	JGE          upper304
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	VMULPS       Y10, Y2, Y2
 	VMULPS       Y10, Y3, Y3
@@ -639,7 +639,7 @@ upper175:
 	JMP          decode22
 
 upper304:
-	MOVLQZX -8(R9), R10
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -665,7 +665,7 @@ upper304:
 upper303:
 	CMPQ         R10, $0x00000018
 	JGE          upper340
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	VADDPS       Y10, Y2, Y2
 	VADDPS       Y10, Y3, Y3
@@ -678,7 +678,7 @@ upper303:
 	JMP          decode22
 
 upper340:
-	MOVLQZX     -8(R9), R10
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
@@ -703,70 +703,72 @@ upper340:
 	JMP         decode22
 
 upper174:
-	CMPQ      R10, $0x00000031
-	JGE       upper377
-	CMPQ      R10, $0x00000024
-	JGE       upper378
-	CMPQ      R10, $0x0000001f
-	JGE       upper379
-	CMPQ      R10, $0x0000001e
-	JGE       upper380
-	CMPQ      R10, $0x0000001d
-	JGE       upper381
-	MOVLQZX   -8(R9), R10
-	MOVQ      8(CX)(R10*1), R11
-	ANDQ      R8, R11
-	MOVQ      (CX)(R10*1), R10
-	LEAQ      (R10)(R11*1), R10
-	MOVLQZX   -4(R9), R11
-	MOVQ      8(CX)(R11*1), R12
-	ANDQ      R8, R12
-	MOVQ      (CX)(R11*1), R11
-	LEAQ      (R11)(R12*1), R11
-	VXORPS    Y10, Y10, Y10
-	VMOVUPS   (R10), Y11
-	VCMPPS    $0x1e, Y10, Y11, Y11
-	VMOVUPS   (R11), Y12
-	VBLENDVPS Y11, Y2, Y12, Y2
-	VMOVUPS   32(R10), Y11
-	VCMPPS    $0x1e, Y10, Y11, Y11
-	VMOVUPS   32(R11), Y12
-	VBLENDVPS Y11, Y3, Y12, Y3
-	VMOVUPS   64(R10), Y11
-	VCMPPS    $0x1e, Y10, Y11, Y11
-	VMOVUPS   64(R11), Y12
-	VBLENDVPS Y11, Y4, Y12, Y4
-	VMOVUPS   96(R10), Y11
-	VCMPPS    $0x1e, Y10, Y11, Y11
-	VMOVUPS   96(R11), Y12
-	VBLENDVPS Y11, Y5, Y12, Y5
-	VMOVUPS   128(R10), Y11
-	VCMPPS    $0x1e, Y10, Y11, Y11
-	VMOVUPS   128(R11), Y12
-	VBLENDVPS Y11, Y6, Y12, Y6
-	VMOVUPS   160(R10), Y11
-	VCMPPS    $0x1e, Y10, Y11, Y11
-	VMOVUPS   160(R11), Y12
-	VBLENDVPS Y11, Y7, Y12, Y7
-	VMOVUPS   192(R10), Y11
-	VCMPPS    $0x1e, Y10, Y11, Y11
-	VMOVUPS   192(R11), Y12
-	VBLENDVPS Y11, Y8, Y12, Y8
-	VMOVUPS   224(R10), Y11
-	VCMPPS    $0x1e, Y10, Y11, Y10
-	VMOVUPS   224(R11), Y11
-	VBLENDVPS Y10, Y9, Y11, Y9
-	JMP       decode22
-
-upper381:
-	MOVLQZX      -8(R9), R10
-	VBROADCASTSS (DX)(R10*1), Y10
-	MOVLQZX      -4(R9), R10
+	CMPQ         R10, $0x00000031
+	JGE          upper377
+	CMPQ         R10, $0x00000024
+	JGE          upper378
+	CMPQ         R10, $0x0000001f
+	JGE          upper379
+	CMPQ         R10, $0x0000001e
+	JGE          upper380
+	CMPQ         R10, $0x0000001d
+	JGE          upper381
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	VXORPS       Y11, Y11, Y11
+	MOVLQZX      -8(R9), R11
+	MOVQ         8(CX)(R11*1), R12
+	ANDQ         R8, R12
+	MOVQ         (CX)(R11*1), R11
+	LEAQ         (R11)(R12*1), R11
+	MOVLQZX      -4(R9), R12
+	VBROADCASTSS (DX)(R12*1), Y10
+	VMOVUPS      (R10), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMOVUPS      (R11), Y12
+	VBLENDVPS    Y11, Y2, Y12, Y2
+	VMOVUPS      32(R10), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMOVUPS      32(R11), Y12
+	VBLENDVPS    Y11, Y3, Y12, Y3
+	VMOVUPS      64(R10), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMOVUPS      64(R11), Y12
+	VBLENDVPS    Y11, Y4, Y12, Y4
+	VMOVUPS      96(R10), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMOVUPS      96(R11), Y12
+	VBLENDVPS    Y11, Y5, Y12, Y5
+	VMOVUPS      128(R10), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMOVUPS      128(R11), Y12
+	VBLENDVPS    Y11, Y6, Y12, Y6
+	VMOVUPS      160(R10), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMOVUPS      160(R11), Y12
+	VBLENDVPS    Y11, Y7, Y12, Y7
+	VMOVUPS      192(R10), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMOVUPS      192(R11), Y12
+	VBLENDVPS    Y11, Y8, Y12, Y8
+	VMOVUPS      224(R10), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y10
+	VMOVUPS      224(R11), Y11
+	VBLENDVPS    Y10, Y9, Y11, Y9
+	JMP          decode22
+
+upper381:
+	MOVLQZX      -12(R9), R10
+	VBROADCASTSS (DX)(R10*1), Y10
+	MOVLQZX      -8(R9), R10
+	MOVQ         8(CX)(R10*1), R11
+	ANDQ         R8, R11
+	MOVQ         (CX)(R10*1), R10
+	LEAQ         (R10)(R11*1), R10
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Y11
 	VCMPPS       $0x1e, Y11, Y10, Y12
 	VMOVUPS      (R10), Y13
 	VBLENDVPS    Y12, Y2, Y13, Y2
@@ -794,14 +796,15 @@ upper381:
 	JMP          decode22
 
 upper380:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y10
-	VXORPS       Y11, Y11, Y11
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Y11
 	VMOVUPS      (R10), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VBLENDVPS    Y12, Y2, Y10, Y2
@@ -830,12 +833,13 @@ upper380:
 
 upper379:
 	CMPQ         R10, $0x00000020
-	JGE          upper495
-	MOVLQZX      -8(R9), R10
+	JGE          upper498
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y11
-	VXORPS       Y12, Y12, Y12
+	MOVLQZX      -4(R9), R10
+	VBROADCASTSS (DX)(R10*1), Y12
 	VCMPPS       $0x1e, Y12, Y10, Y13
 	VBLENDVPS    Y13, Y2, Y11, Y2
 	VCMPPS       $0x1e, Y12, Y10, Y13
@@ -854,10 +858,10 @@ upper379:
 	VBLENDVPS    Y10, Y9, Y11, Y9
 	JMP          decode22
 
-upper495:
+upper498:
 	CMPQ    R10, $0x00000021
-	JGE     upper519
-	MOVLQZX -8(R9), R10
+	JGE     upper523
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -880,8 +884,8 @@ upper495:
 	VSUBPS  Y10, Y9, Y9
 	JMP     decode22
 
-upper519:
-	MOVLQZX      -8(R9), R10
+upper523:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	VSUBPS       Y10, Y2, Y2
 	VSUBPS       Y10, Y3, Y3
@@ -895,12 +899,12 @@ upper519:
 
 upper378:
 	CMPQ    R10, $0x0000002c
-	JGE     upper555
+	JGE     upper559
 	CMPQ    R10, $0x00000028
-	JGE     upper556
+	JGE     upper560
 	CMPQ    R10, $0x00000025
-	JGE     upper557
-	MOVLQZX -8(R9), R10
+	JGE     upper561
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -923,8 +927,8 @@ upper378:
 	VSUBPS  Y9, Y10, Y9
 	JMP     decode22
 
-upper557:
-	MOVLQZX      -8(R9), R10
+upper561:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	VSUBPS       Y2, Y10, Y2
 	VSUBPS       Y3, Y10, Y3
@@ -936,10 +940,10 @@ upper557:
 	VSUBPS       Y9, Y10, Y9
 	JMP          decode22
 
-upper556:
+upper560:
 	CMPQ    R10, $0x00000029
-	JGE     upper593
-	MOVLQZX -8(R9), R10
+	JGE     upper597
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -962,8 +966,8 @@ upper556:
 	VDIVPS  Y10, Y9, Y9
 	JMP     decode22
 
-upper593:
-	MOVLQZX      -8(R9), R10
+upper597:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	VDIVPS       Y10, Y2, Y2
 	VDIVPS       Y10, Y3, Y3
@@ -975,12 +979,12 @@ upper593:
 	VDIVPS       Y10, Y9, Y9
 	JMP          decode22
 
-upper555:
+upper559:
 	CMPQ    R10, $0x00000030
-	JGE     upper629
+	JGE     upper633
 	CMPQ    R10, $0x0000002d
-	JGE     upper630
-	MOVLQZX -8(R9), R10
+	JGE     upper634
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -1003,8 +1007,8 @@ upper555:
 	VDIVPS  Y9, Y10, Y9
 	JMP     decode22
 
-upper630:
-	MOVLQZX      -8(R9), R10
+upper634:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	VDIVPS       Y2, Y10, Y2
 	VDIVPS       Y3, Y10, Y3
@@ -1016,8 +1020,8 @@ upper630:
 	VDIVPS       Y9, Y10, Y9
 	JMP          decode22
 
-upper629:
-	MOVLQZX -8(R9), R10
+upper633:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -1042,14 +1046,14 @@ upper629:
 
 upper377:
 	CMPQ         R10, $0x00000048
-	JGE          upper689
+	JGE          upper693
 	CMPQ         R10, $0x00000039
-	JGE          upper690
+	JGE          upper694
 	CMPQ         R10, $0x00000035
-	JGE          upper691
+	JGE          upper695
 	CMPQ         R10, $0x00000034
-	JGE          upper692
-	MOVLQZX      -8(R9), R10
+	JGE          upper696
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	VMINPS       Y2, Y10, Y2
 	VMINPS       Y3, Y10, Y3
@@ -1061,8 +1065,8 @@ upper377:
 	VMINPS       Y9, Y10, Y9
 	JMP          decode22
 
-upper692:
-	MOVLQZX -8(R9), R10
+upper696:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -1085,10 +1089,10 @@ upper692:
 	VMAXPS  Y9, Y10, Y9
 	JMP     decode22
 
-upper691:
+upper695:
 	CMPQ         R10, $0x00000038
-	JGE          upper728
-	MOVLQZX      -8(R9), R10
+	JGE          upper732
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y3, Y10, Y3
@@ -1100,8 +1104,8 @@ upper691:
 	VMAXPS       Y9, Y10, Y9
 	JMP          decode22
 
-upper728:
-	MOVLQZX      -8(R9), R10
+upper732:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -1136,14 +1140,14 @@ upper728:
 	VBLENDVPS    Y9, Y10, Y11, Y9
 	JMP          decode22
 
-upper690:
+upper694:
 	CMPQ         R10, $0x00000041
-	JGE          upper774
+	JGE          upper778
 	CMPQ         R10, $0x0000003d
-	JGE          upper775
+	JGE          upper779
 	CMPQ         R10, $0x0000003c
-	JGE          upper776
-	MOVLQZX      -8(R9), R10
+	JGE          upper780
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X11
@@ -1167,8 +1171,8 @@ upper690:
 	VBLENDVPS    Y9, Y11, Y12, Y9
 	JMP          decode22
 
-upper776:
-	MOVLQZX      -8(R9), R10
+upper780:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -1203,10 +1207,10 @@ upper776:
 	VBLENDVPS    Y9, Y10, Y11, Y9
 	JMP          decode22
 
-upper775:
+upper779:
 	CMPQ         R10, $0x00000040
-	JGE          upper832
-	MOVLQZX      -8(R9), R10
+	JGE          upper836
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X11
@@ -1230,8 +1234,8 @@ upper775:
 	VBLENDVPS    Y9, Y11, Y12, Y9
 	JMP          decode22
 
-upper832:
-	MOVLQZX      -8(R9), R10
+upper836:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -1266,12 +1270,12 @@ upper832:
 	VBLENDVPS    Y9, Y10, Y11, Y9
 	JMP          decode22
 
-upper774:
+upper778:
 	CMPQ         R10, $0x00000045
-	JGE          upper888
+	JGE          upper892
 	CMPQ         R10, $0x00000044
-	JGE          upper889
-	MOVLQZX      -8(R9), R10
+	JGE          upper893
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X11
@@ -1295,8 +1299,8 @@ upper774:
 	VBLENDVPS    Y9, Y11, Y12, Y9
 	JMP          decode22
 
-upper889:
-	MOVLQZX      -8(R9), R10
+upper893:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -1331,8 +1335,8 @@ upper889:
 	VBLENDVPS    Y9, Y10, Y11, Y9
 	JMP          decode22
 
-upper888:
-	MOVLQZX      -8(R9), R10
+upper892:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X11
@@ -1356,11 +1360,11 @@ upper888:
 	VBLENDVPS    Y9, Y11, Y12, Y9
 	JMP          decode22
 
-upper689:
+upper693:
 	CMPQ   R10, $0x0000005c
-	JGE    upper967
+	JGE    upper971
 	CMPQ   R10, $0x0000004c
-	JGE    upper968
+	JGE    upper972
 	VPSLLD $0x17, Y2, Y2
 	VPSLLD $0x17, Y3, Y3
 	VPSLLD $0x17, Y4, Y4
@@ -1371,11 +1375,11 @@ upper689:
 	VPSLLD $0x17, Y9, Y9
 	JMP    decode22
 
-upper968:
+upper972:
 	CMPQ      R10, $0x00000054
-	JGE       upper979
+	JGE       upper983
 	CMPQ      R10, $0x00000050
-	JGE       upper980
+	JGE       upper984
 	VPSRLD    $0x17, Y2, Y2
 	VCVTDQ2PS Y2, Y2
 	VPSRLD    $0x17, Y3, Y3
@@ -1394,7 +1398,7 @@ upper968:
 	VCVTDQ2PS Y9, Y9
 	JMP       decode22
 
-upper980:
+upper984:
 	VSQRTPS Y2, Y2
 	VSQRTPS Y3, Y3
 	VSQRTPS Y4, Y4
@@ -1405,9 +1409,9 @@ upper980:
 	VSQRTPS Y9, Y9
 	JMP     decode22
 
-upper979:
+upper983:
 	CMPQ         R10, $0x0000005b
-	JGE          upper1009
+	JGE          upper1013
 	MOVL         $0x7fffffff, R10
 	VMOVD        R10, X10
 	VBROADCASTSS X10, Y10
@@ -1421,12 +1425,12 @@ upper979:
 	VANDPS       Y10, Y9, Y9
 	JMP          decode22
 
-upper1009:
-	MOVLQZX      -8(R9), R10
+upper1013:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y9
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y10
-	VBROADCASTSS first+88(FP), Y2
+	VBROADCASTSS first+96(FP), Y2
 	VMOVUPS      laneNumbers<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y11
 	VMOVD        AX, X2
@@ -1628,9 +1632,9 @@ upper1009:
 	VMULPS       Y10, Y9, Y9
 	JMP          decode22
 
-upper967:
+upper971:
 	CMPQ         R10, $0x00000060
-	JGE          upper1214
+	JGE          upper1218
 	VXORPS       Y10, Y10, Y10
 	VCMPPS       $0x1e, Y10, Y2, Y11
 	VCMPPS       $0x1e, Y10, Y3, Y12
@@ -1650,7 +1654,7 @@ upper967:
 	VMOVMSKPS    Y11, R10
 	TESTQ        R10, R10
 	JEQ          finish22
-	VBROADCASTSS first+88(FP), Y11
+	VBROADCASTSS first+96(FP), Y11
 	VMOVUPS      laneNumbers<>+0(SB), Y12
 	VPADDD       Y12, Y11, Y11
 	VMOVD        AX, X12
@@ -1733,7 +1737,7 @@ upper967:
 	VPADDD       Y12, Y11, Y11
 	JMP          decode22
 
-upper1214:
+upper1218:
 	JMP finish22
 	JMP decode22
 
@@ -1743,66 +1747,66 @@ finish22:
 	JLT  again9
 
 done9:
-	MOVQ lanes+80(FP), DI
+	MOVQ hi+88(FP), DI
 	LEAQ -15(DI), DI
 	CMPQ AX, DI
-	JGE  done1281
+	JGE  done1285
 
-again1281:
+again1285:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	LEAQ   (AX), R8
 	SHLQ   $0x02, R8
 	MOVQ   code_base+0(FP), R9
 
-decode1288:
+decode1292:
 	MOVLQZX (R9), R10
-	LEAQ    12(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R10, $0x0000000c
-	JGE     upper1291
+	JGE     upper1295
 	CMPQ    R10, $0x00000008
-	JGE     upper1292
+	JGE     upper1296
 	CMPQ    R10, $0x00000004
-	JGE     upper1293
+	JGE     upper1297
 	CMPQ    R10, $0x00000001
-	JGE     upper1294
-	MOVLQZX -8(R9), R10
+	JGE     upper1298
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
 	LEAQ    (R10)(R11*1), R10
 	VMOVUPS (R10), Y2
 	VMOVUPS 32(R10), Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1294:
-	MOVLQZX      -8(R9), R10
+upper1298:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y3
 	VMOVAPS      Y3, Y2
 	VMOVAPS      Y3, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1293:
-	MOVLQZX -8(R9), R10
+upper1297:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
 	LEAQ    (R10)(R11*1), R10
 	VMOVUPS Y2, (R10)
 	VMOVUPS Y3, 32(R10)
-	JMP     decode1288
+	JMP     decode1292
 
-upper1292:
+upper1296:
 	CMPQ        R10, $0x0000000a
-	JGE         upper1319
+	JGE         upper1323
 	CMPQ        R10, $0x00000009
-	JGE         upper1320
-	MOVLQZX     -8(R9), R10
+	JGE         upper1324
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -1813,12 +1817,12 @@ upper1292:
 	VMOVUPS     32(R10), Y4
 	VMOVUPS     32(R11), Y5
 	VFMADD213PS Y5, Y4, Y3
-	JMP         decode1288
+	JMP         decode1292
 
-upper1320:
-	MOVLQZX      -8(R9), R10
+upper1324:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -1827,50 +1831,50 @@ upper1320:
 	VFMADD213PS  Y5, Y4, Y2
 	VMOVUPS      32(R10), Y5
 	VFMADD213PS  Y5, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1319:
+upper1323:
 	CMPQ         R10, $0x0000000b
-	JGE          upper1352
-	MOVLQZX      -8(R9), R10
+	JGE          upper1356
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y4
 	VMOVUPS      (R10), Y5
 	VFMADD213PS  Y4, Y5, Y2
 	VMOVUPS      32(R10), Y5
 	VFMADD213PS  Y4, Y5, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1352:
-	MOVLQZX      -8(R9), R10
+upper1356:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y5
 	VFMADD213PS  Y5, Y4, Y2
 	VFMADD213PS  Y5, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1291:
+upper1295:
 	CMPQ        R10, $0x0000001c
-	JGE         upper1374
-	CMPQ        R10, $0x00000011
-	JGE         upper1375
-	CMPQ        R10, $0x0000000f
-	JGE         upper1376
-	CMPQ        R10, $0x0000000e
-	JGE         upper1377
-	CMPQ        R10, $0x0000000d
 	JGE         upper1378
-	MOVLQZX     -8(R9), R10
+	CMPQ        R10, $0x00000011
+	JGE         upper1379
+	CMPQ        R10, $0x0000000f
+	JGE         upper1380
+	CMPQ        R10, $0x0000000e
+	JGE         upper1381
+	CMPQ        R10, $0x0000000d
+	JGE         upper1382
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -1881,12 +1885,12 @@ upper1291:
 	VMOVUPS     32(R10), Y4
 	VMOVUPS     32(R11), Y5
 	VFMADD231PS Y5, Y4, Y3
-	JMP         decode1288
+	JMP         decode1292
 
-upper1378:
-	MOVLQZX      -8(R9), R10
+upper1382:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -1895,35 +1899,35 @@ upper1378:
 	VFMADD231PS  Y5, Y4, Y2
 	VMOVUPS      32(R10), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1377:
-	MOVLQZX      -8(R9), R10
+upper1381:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y4
 	VMOVUPS      (R10), Y5
 	VFMADD231PS  Y4, Y5, Y2
 	VMOVUPS      32(R10), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1376:
+upper1380:
 	CMPQ         R10, $0x00000010
-	JGE          upper1423
-	MOVLQZX      -8(R9), R10
+	JGE          upper1427
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y5
 	VFMADD231PS  Y5, Y4, Y2
 	VFMADD231PS  Y5, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1423:
-	MOVLQZX -8(R9), R10
+upper1427:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -1932,21 +1936,21 @@ upper1423:
 	VMULPS  Y4, Y2, Y2
 	VMOVUPS 32(R10), Y4
 	VMULPS  Y4, Y3, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1375:
+upper1379:
 	CMPQ         R10, $0x00000015
-	JGE          upper1443
+	JGE          upper1447
 	CMPQ         R10, $0x00000014
-	JGE          upper1444
-	MOVLQZX      -8(R9), R10
+	JGE          upper1448
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1444:
-	MOVLQZX -8(R9), R10
+upper1448:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -1955,19 +1959,19 @@ upper1444:
 	VADDPS  Y4, Y2, Y2
 	VMOVUPS 32(R10), Y4
 	VADDPS  Y4, Y3, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1443:
+upper1447:
 	CMPQ         R10, $0x00000018
-	JGE          upper1462
-	MOVLQZX      -8(R9), R10
+	JGE          upper1466
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1462:
-	MOVLQZX     -8(R9), R10
+upper1466:
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
@@ -1977,92 +1981,96 @@ upper1462:
 	VFMADD231PS Y4, Y2, Y0
 	VMOVUPS     Y3, 32(R10)
 	VFMADD231PS Y4, Y3, Y1
-	JMP         decode1288
+	JMP         decode1292
 
-upper1374:
-	CMPQ      R10, $0x00000031
-	JGE       upper1481
-	CMPQ      R10, $0x00000024
-	JGE       upper1482
-	CMPQ      R10, $0x0000001f
-	JGE       upper1483
-	CMPQ      R10, $0x0000001e
-	JGE       upper1484
-	CMPQ      R10, $0x0000001d
-	JGE       upper1485
-	MOVLQZX   -8(R9), R10
-	MOVQ      8(CX)(R10*1), R11
-	ANDQ      R8, R11
-	MOVQ      (CX)(R10*1), R10
-	LEAQ      (R10)(R11*1), R10
-	MOVLQZX   -4(R9), R11
-	MOVQ      8(CX)(R11*1), R12
-	ANDQ      R8, R12
-	MOVQ      (CX)(R11*1), R11
-	LEAQ      (R11)(R12*1), R11
-	VXORPS    Y4, Y4, Y4
-	VMOVUPS   (R10), Y5
-	VCMPPS    $0x1e, Y4, Y5, Y5
-	VMOVUPS   (R11), Y6
-	VBLENDVPS Y5, Y2, Y6, Y2
-	VMOVUPS   32(R10), Y5
-	VCMPPS    $0x1e, Y4, Y5, Y4
-	VMOVUPS   32(R11), Y5
-	VBLENDVPS Y4, Y3, Y5, Y3
-	JMP       decode1288
-
-upper1485:
-	MOVLQZX      -8(R9), R10
-	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+upper1378:
+	CMPQ         R10, $0x00000031
+	JGE          upper1485
+	CMPQ         R10, $0x00000024
+	JGE          upper1486
+	CMPQ         R10, $0x0000001f
+	JGE          upper1487
+	CMPQ         R10, $0x0000001e
+	JGE          upper1488
+	CMPQ         R10, $0x0000001d
+	JGE          upper1489
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	VXORPS       Y5, Y5, Y5
-	VCMPPS       $0x1e, Y5, Y4, Y6
-	VMOVUPS      (R10), Y7
-	VBLENDVPS    Y6, Y2, Y7, Y2
-	VCMPPS       $0x1e, Y5, Y4, Y4
+	MOVLQZX      -8(R9), R11
+	MOVQ         8(CX)(R11*1), R12
+	ANDQ         R8, R12
+	MOVQ         (CX)(R11*1), R11
+	LEAQ         (R11)(R12*1), R11
+	MOVLQZX      -4(R9), R12
+	VBROADCASTSS (DX)(R12*1), Y4
+	VMOVUPS      (R10), Y5
+	VCMPPS       $0x1e, Y4, Y5, Y5
+	VMOVUPS      (R11), Y6
+	VBLENDVPS    Y5, Y2, Y6, Y2
 	VMOVUPS      32(R10), Y5
+	VCMPPS       $0x1e, Y4, Y5, Y4
+	VMOVUPS      32(R11), Y5
 	VBLENDVPS    Y4, Y3, Y5, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1484:
+upper1489:
+	MOVLQZX      -12(R9), R10
+	VBROADCASTSS (DX)(R10*1), Y4
 	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
 	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Y5
+	VCMPPS       $0x1e, Y5, Y4, Y6
+	VMOVUPS      (R10), Y7
+	VBLENDVPS    Y6, Y2, Y7, Y2
+	VCMPPS       $0x1e, Y5, Y4, Y4
+	VMOVUPS      32(R10), Y5
+	VBLENDVPS    Y4, Y3, Y5, Y3
+	JMP          decode1292
+
+upper1488:
+	MOVLQZX      -12(R9), R10
+	MOVQ         8(CX)(R10*1), R11
+	ANDQ         R8, R11
+	MOVQ         (CX)(R10*1), R10
+	LEAQ         (R10)(R11*1), R10
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y4
-	VXORPS       Y5, Y5, Y5
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Y5
 	VMOVUPS      (R10), Y6
 	VCMPPS       $0x1e, Y5, Y6, Y6
 	VBLENDVPS    Y6, Y2, Y4, Y2
 	VMOVUPS      32(R10), Y6
 	VCMPPS       $0x1e, Y5, Y6, Y5
 	VBLENDVPS    Y5, Y3, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1483:
+upper1487:
 	CMPQ         R10, $0x00000020
-	JGE          upper1539
-	MOVLQZX      -8(R9), R10
+	JGE          upper1546
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y5
-	VXORPS       Y6, Y6, Y6
+	MOVLQZX      -4(R9), R10
+	VBROADCASTSS (DX)(R10*1), Y6
 	VCMPPS       $0x1e, Y6, Y4, Y7
 	VBLENDVPS    Y7, Y2, Y5, Y2
 	VCMPPS       $0x1e, Y6, Y4, Y4
 	VBLENDVPS    Y4, Y3, Y5, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1539:
+upper1546:
 	CMPQ    R10, $0x00000021
-	JGE     upper1551
-	MOVLQZX -8(R9), R10
+	JGE     upper1559
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -2071,23 +2079,23 @@ upper1539:
 	VSUBPS  Y4, Y2, Y2
 	VMOVUPS 32(R10), Y4
 	VSUBPS  Y4, Y3, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1551:
-	MOVLQZX      -8(R9), R10
+upper1559:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VSUBPS       Y4, Y2, Y2
 	VSUBPS       Y4, Y3, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1482:
+upper1486:
 	CMPQ    R10, $0x0000002c
-	JGE     upper1569
+	JGE     upper1577
 	CMPQ    R10, $0x00000028
-	JGE     upper1570
+	JGE     upper1578
 	CMPQ    R10, $0x00000025
-	JGE     upper1571
-	MOVLQZX -8(R9), R10
+	JGE     upper1579
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -2096,19 +2104,19 @@ upper1482:
 	VSUBPS  Y2, Y4, Y2
 	VMOVUPS 32(R10), Y4
 	VSUBPS  Y3, Y4, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1571:
-	MOVLQZX      -8(R9), R10
+upper1579:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VSUBPS       Y2, Y4, Y2
 	VSUBPS       Y3, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1570:
+upper1578:
 	CMPQ    R10, $0x00000029
-	JGE     upper1589
-	MOVLQZX -8(R9), R10
+	JGE     upper1597
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -2117,21 +2125,21 @@ upper1570:
 	VDIVPS  Y4, Y2, Y2
 	VMOVUPS 32(R10), Y4
 	VDIVPS  Y4, Y3, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1589:
-	MOVLQZX      -8(R9), R10
+upper1597:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VDIVPS       Y4, Y2, Y2
 	VDIVPS       Y4, Y3, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1569:
+upper1577:
 	CMPQ    R10, $0x00000030
-	JGE     upper1607
+	JGE     upper1615
 	CMPQ    R10, $0x0000002d
-	JGE     upper1608
-	MOVLQZX -8(R9), R10
+	JGE     upper1616
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -2140,17 +2148,17 @@ upper1569:
 	VDIVPS  Y2, Y4, Y2
 	VMOVUPS 32(R10), Y4
 	VDIVPS  Y3, Y4, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1608:
-	MOVLQZX      -8(R9), R10
+upper1616:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VDIVPS       Y2, Y4, Y2
 	VDIVPS       Y3, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1607:
-	MOVLQZX -8(R9), R10
+upper1615:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -2159,25 +2167,25 @@ upper1607:
 	VMINPS  Y2, Y4, Y2
 	VMOVUPS 32(R10), Y4
 	VMINPS  Y3, Y4, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1481:
+upper1485:
 	CMPQ         R10, $0x00000048
-	JGE          upper1637
+	JGE          upper1645
 	CMPQ         R10, $0x00000039
-	JGE          upper1638
+	JGE          upper1646
 	CMPQ         R10, $0x00000035
-	JGE          upper1639
+	JGE          upper1647
 	CMPQ         R10, $0x00000034
-	JGE          upper1640
-	MOVLQZX      -8(R9), R10
+	JGE          upper1648
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1640:
-	MOVLQZX -8(R9), R10
+upper1648:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -2186,19 +2194,19 @@ upper1640:
 	VMAXPS  Y2, Y4, Y2
 	VMOVUPS 32(R10), Y4
 	VMAXPS  Y3, Y4, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1639:
+upper1647:
 	CMPQ         R10, $0x00000038
-	JGE          upper1658
-	MOVLQZX      -8(R9), R10
+	JGE          upper1666
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1658:
-	MOVLQZX      -8(R9), R10
+upper1666:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -2213,16 +2221,16 @@ upper1658:
 	VMOVUPS      32(R10), Y6
 	VCMPPS       $0x1e, Y6, Y3, Y3
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1638:
+upper1646:
 	CMPQ         R10, $0x00000041
-	JGE          upper1680
+	JGE          upper1688
 	CMPQ         R10, $0x0000003d
-	JGE          upper1681
+	JGE          upper1689
 	CMPQ         R10, $0x0000003c
-	JGE          upper1682
-	MOVLQZX      -8(R9), R10
+	JGE          upper1690
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X5
@@ -2232,10 +2240,10 @@ upper1638:
 	VBLENDVPS    Y2, Y5, Y6, Y2
 	VCMPPS       $0x1e, Y4, Y3, Y3
 	VBLENDVPS    Y3, Y5, Y6, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1682:
-	MOVLQZX      -8(R9), R10
+upper1690:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -2250,12 +2258,12 @@ upper1682:
 	VMOVUPS      32(R10), Y6
 	VCMPPS       $0x1e, Y3, Y6, Y3
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1681:
+upper1689:
 	CMPQ         R10, $0x00000040
-	JGE          upper1708
-	MOVLQZX      -8(R9), R10
+	JGE          upper1716
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X5
@@ -2265,10 +2273,10 @@ upper1681:
 	VBLENDVPS    Y2, Y5, Y6, Y2
 	VCMPPS       $0x1e, Y3, Y4, Y3
 	VBLENDVPS    Y3, Y5, Y6, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1708:
-	MOVLQZX      -8(R9), R10
+upper1716:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -2283,14 +2291,14 @@ upper1708:
 	VMOVUPS      32(R10), Y6
 	VCMPPS       $0x1d, Y6, Y3, Y3
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1680:
+upper1688:
 	CMPQ         R10, $0x00000045
-	JGE          upper1734
+	JGE          upper1742
 	CMPQ         R10, $0x00000044
-	JGE          upper1735
-	MOVLQZX      -8(R9), R10
+	JGE          upper1743
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X5
@@ -2300,10 +2308,10 @@ upper1680:
 	VBLENDVPS    Y2, Y5, Y6, Y2
 	VCMPPS       $0x1d, Y4, Y3, Y3
 	VBLENDVPS    Y3, Y5, Y6, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1735:
-	MOVLQZX      -8(R9), R10
+upper1743:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -2318,10 +2326,10 @@ upper1735:
 	VMOVUPS      32(R10), Y6
 	VCMPPS       $0x1d, Y3, Y6, Y3
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1734:
-	MOVLQZX      -8(R9), R10
+upper1742:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X5
@@ -2331,49 +2339,49 @@ upper1734:
 	VBLENDVPS    Y2, Y5, Y6, Y2
 	VCMPPS       $0x1d, Y3, Y4, Y3
 	VBLENDVPS    Y3, Y5, Y6, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1637:
+upper1645:
 	CMPQ   R10, $0x0000005c
-	JGE    upper1771
+	JGE    upper1779
 	CMPQ   R10, $0x0000004c
-	JGE    upper1772
+	JGE    upper1780
 	VPSLLD $0x17, Y2, Y2
 	VPSLLD $0x17, Y3, Y3
-	JMP    decode1288
+	JMP    decode1292
 
-upper1772:
+upper1780:
 	CMPQ      R10, $0x00000054
-	JGE       upper1777
+	JGE       upper1785
 	CMPQ      R10, $0x00000050
-	JGE       upper1778
+	JGE       upper1786
 	VPSRLD    $0x17, Y2, Y2
 	VCVTDQ2PS Y2, Y2
 	VPSRLD    $0x17, Y3, Y3
 	VCVTDQ2PS Y3, Y3
-	JMP       decode1288
+	JMP       decode1292
 
-upper1778:
+upper1786:
 	VSQRTPS Y2, Y2
 	VSQRTPS Y3, Y3
-	JMP     decode1288
+	JMP     decode1292
 
-upper1777:
+upper1785:
 	CMPQ         R10, $0x0000005b
-	JGE          upper1789
+	JGE          upper1797
 	MOVL         $0x7fffffff, R10
 	VMOVD        R10, X4
 	VBROADCASTSS X4, Y4
 	VANDPS       Y4, Y2, Y2
 	VANDPS       Y4, Y3, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1789:
-	MOVLQZX      -8(R9), R10
+upper1797:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y3
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	VBROADCASTSS first+88(FP), Y2
+	VBROADCASTSS first+96(FP), Y2
 	VMOVUPS      laneNumbers<>+0(SB), Y5
 	VPADDD       Y5, Y2, Y5
 	VMOVD        AX, X2
@@ -2441,19 +2449,19 @@ upper1789:
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y4, Y3, Y3
-	JMP          decode1288
+	JMP          decode1292
 
-upper1771:
+upper1779:
 	CMPQ         R10, $0x00000060
-	JGE          upper1856
+	JGE          upper1864
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x1e, Y4, Y2, Y5
 	VCMPPS       $0x1e, Y4, Y3, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVMSKPS    Y5, R10
 	TESTQ        R10, R10
-	JEQ          finish1288
-	VBROADCASTSS first+88(FP), Y5
+	JEQ          finish1292
+	VBROADCASTSS first+96(FP), Y5
 	VMOVUPS      laneNumbers<>+0(SB), Y6
 	VPADDD       Y6, Y5, Y5
 	VMOVD        AX, X6
@@ -2480,24 +2488,24 @@ upper1771:
 	POPCNTQ      R10, R11
 	ADDQ         R11, SI
 	VPADDD       Y6, Y5, Y5
-	JMP          decode1288
+	JMP          decode1292
 
-upper1856:
-	JMP finish1288
-	JMP decode1288
+upper1864:
+	JMP finish1292
+	JMP decode1292
 
-finish1288:
+finish1292:
 	LEAQ 16(AX), AX
 	CMPQ AX, DI
-	JLT  again1281
+	JLT  again1285
 
-done1281:
-	MOVQ lanes+80(FP), DI
+done1285:
+	MOVQ hi+88(FP), DI
 	CMPQ AX, DI
-	JGE  done1886
+	JGE  done1894
 
-again1886:
-	MOVQ    lanes+80(FP), R8
+again1894:
+	MOVQ    hi+88(FP), R8
 	SUBQ    AX, R8
 	LEAQ    tailMasks<>+0(SB), R9
 	NEGQ    R8
@@ -2507,51 +2515,51 @@ again1886:
 	SHLQ    $0x02, R8
 	MOVQ    code_base+0(FP), R9
 
-decode1895:
+decode1903:
 	MOVLQZX    (R9), R10
-	LEAQ       12(R9), R9
+	LEAQ       16(R9), R9
 	CMPQ       R10, $0x0000000c
-	JGE        upper1898
+	JGE        upper1906
 	CMPQ       R10, $0x00000008
-	JGE        upper1899
+	JGE        upper1907
 	CMPQ       R10, $0x00000004
-	JGE        upper1900
+	JGE        upper1908
 	CMPQ       R10, $0x00000001
-	JGE        upper1901
-	MOVLQZX    -8(R9), R10
+	JGE        upper1909
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper1901:
-	MOVLQZX      -8(R9), R10
+upper1909:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y3
 	VMOVAPS      Y3, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper1900:
-	MOVLQZX    -8(R9), R10
+upper1908:
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS Y3, Y2, (R10)
-	JMP        decode1895
+	JMP        decode1903
 
-upper1899:
+upper1907:
 	CMPQ        R10, $0x0000000a
-	JGE         upper1923
+	JGE         upper1931
 	CMPQ        R10, $0x00000009
-	JGE         upper1924
-	MOVLQZX     -8(R9), R10
+	JGE         upper1932
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -2559,59 +2567,59 @@ upper1899:
 	VMASKMOVPS  (R10), Y2, Y4
 	VMASKMOVPS  (R11), Y2, Y5
 	VFMADD213PS Y5, Y4, Y3
-	JMP         decode1895
+	JMP         decode1903
 
-upper1924:
-	MOVLQZX      -8(R9), R10
+upper1932:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
 	VMASKMOVPS   (R10), Y2, Y5
 	VFMADD213PS  Y5, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper1923:
+upper1931:
 	CMPQ         R10, $0x0000000b
-	JGE          upper1951
-	MOVLQZX      -8(R9), R10
+	JGE          upper1959
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y4
 	VMASKMOVPS   (R10), Y2, Y5
 	VFMADD213PS  Y4, Y5, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper1951:
-	MOVLQZX      -8(R9), R10
+upper1959:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y5
 	VFMADD213PS  Y5, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper1898:
+upper1906:
 	CMPQ        R10, $0x0000001c
-	JGE         upper1970
+	JGE         upper1978
 	CMPQ        R10, $0x00000011
-	JGE         upper1971
+	JGE         upper1979
 	CMPQ        R10, $0x0000000f
-	JGE         upper1972
+	JGE         upper1980
 	CMPQ        R10, $0x0000000e
-	JGE         upper1973
+	JGE         upper1981
 	CMPQ        R10, $0x0000000d
-	JGE         upper1974
-	MOVLQZX     -8(R9), R10
+	JGE         upper1982
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -2619,82 +2627,82 @@ upper1898:
 	VMASKMOVPS  (R10), Y2, Y4
 	VMASKMOVPS  (R11), Y2, Y5
 	VFMADD231PS Y5, Y4, Y3
-	JMP         decode1895
+	JMP         decode1903
 
-upper1974:
-	MOVLQZX      -8(R9), R10
+upper1982:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
 	VMASKMOVPS   (R10), Y2, Y5
 	VFMADD231PS  Y5, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper1973:
-	MOVLQZX      -8(R9), R10
+upper1981:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y4
 	VMASKMOVPS   (R10), Y2, Y5
 	VFMADD231PS  Y4, Y5, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper1972:
+upper1980:
 	CMPQ         R10, $0x00000010
-	JGE          upper2012
-	MOVLQZX      -8(R9), R10
+	JGE          upper2020
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2012:
-	MOVLQZX    -8(R9), R10
+upper2020:
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y4
 	VMULPS     Y4, Y3, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper1971:
+upper1979:
 	CMPQ         R10, $0x00000015
-	JGE          upper2029
+	JGE          upper2037
 	CMPQ         R10, $0x00000014
-	JGE          upper2030
-	MOVLQZX      -8(R9), R10
+	JGE          upper2038
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VMULPS       Y4, Y3, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2030:
-	MOVLQZX    -8(R9), R10
+upper2038:
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y4
 	VADDPS     Y4, Y3, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper2029:
+upper2037:
 	CMPQ         R10, $0x00000018
-	JGE          upper2045
-	MOVLQZX      -8(R9), R10
+	JGE          upper2053
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VADDPS       Y4, Y3, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2045:
-	MOVLQZX     -8(R9), R10
+upper2053:
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
@@ -2703,198 +2711,202 @@ upper2045:
 	VMASKMOVPS  Y3, Y2, (R10)
 	VMASKMOVPS  (R10), Y2, Y5
 	VFMADD231PS Y4, Y5, Y0
-	JMP         decode1895
+	JMP         decode1903
 
-upper1970:
-	CMPQ       R10, $0x00000031
-	JGE        upper2062
-	CMPQ       R10, $0x00000024
-	JGE        upper2063
-	CMPQ       R10, $0x0000001f
-	JGE        upper2064
-	CMPQ       R10, $0x0000001e
-	JGE        upper2065
-	CMPQ       R10, $0x0000001d
-	JGE        upper2066
-	MOVLQZX    -8(R9), R10
-	MOVQ       8(CX)(R10*1), R11
-	ANDQ       R8, R11
-	MOVQ       (CX)(R10*1), R10
-	LEAQ       (R10)(R11*1), R10
-	MOVLQZX    -4(R9), R11
-	MOVQ       8(CX)(R11*1), R12
-	ANDQ       R8, R12
-	MOVQ       (CX)(R11*1), R11
-	LEAQ       (R11)(R12*1), R11
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (R10), Y2, Y5
-	VCMPPS     $0x1e, Y4, Y5, Y4
-	VMASKMOVPS (R11), Y2, Y5
-	VBLENDVPS  Y4, Y3, Y5, Y3
-	JMP        decode1895
-
-upper2066:
-	MOVLQZX      -8(R9), R10
-	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+upper1978:
+	CMPQ         R10, $0x00000031
+	JGE          upper2070
+	CMPQ         R10, $0x00000024
+	JGE          upper2071
+	CMPQ         R10, $0x0000001f
+	JGE          upper2072
+	CMPQ         R10, $0x0000001e
+	JGE          upper2073
+	CMPQ         R10, $0x0000001d
+	JGE          upper2074
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	VXORPS       Y5, Y5, Y5
-	VCMPPS       $0x1e, Y5, Y4, Y4
+	MOVLQZX      -8(R9), R11
+	MOVQ         8(CX)(R11*1), R12
+	ANDQ         R8, R12
+	MOVQ         (CX)(R11*1), R11
+	LEAQ         (R11)(R12*1), R11
+	MOVLQZX      -4(R9), R12
+	VBROADCASTSS (DX)(R12*1), Y4
 	VMASKMOVPS   (R10), Y2, Y5
+	VCMPPS       $0x1e, Y4, Y5, Y4
+	VMASKMOVPS   (R11), Y2, Y5
 	VBLENDVPS    Y4, Y3, Y5, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2065:
+upper2074:
+	MOVLQZX      -12(R9), R10
+	VBROADCASTSS (DX)(R10*1), Y4
 	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
 	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Y5
+	VCMPPS       $0x1e, Y5, Y4, Y4
+	VMASKMOVPS   (R10), Y2, Y5
+	VBLENDVPS    Y4, Y3, Y5, Y3
+	JMP          decode1903
+
+upper2073:
+	MOVLQZX      -12(R9), R10
+	MOVQ         8(CX)(R10*1), R11
+	ANDQ         R8, R11
+	MOVQ         (CX)(R10*1), R10
+	LEAQ         (R10)(R11*1), R10
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Y4
-	VXORPS       Y5, Y5, Y5
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Y5
 	VMASKMOVPS   (R10), Y2, Y6
 	VCMPPS       $0x1e, Y5, Y6, Y5
 	VBLENDVPS    Y5, Y3, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2064:
+upper2072:
 	CMPQ         R10, $0x00000020
-	JGE          upper2110
-	MOVLQZX      -8(R9), R10
+	JGE          upper2121
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y5
-	VXORPS       Y6, Y6, Y6
+	MOVLQZX      -4(R9), R10
+	VBROADCASTSS (DX)(R10*1), Y6
 	VCMPPS       $0x1e, Y6, Y4, Y4
 	VBLENDVPS    Y4, Y3, Y5, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2110:
+upper2121:
 	CMPQ       R10, $0x00000021
-	JGE        upper2120
-	MOVLQZX    -8(R9), R10
+	JGE        upper2132
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y4
 	VSUBPS     Y4, Y3, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper2120:
-	MOVLQZX      -8(R9), R10
+upper2132:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VSUBPS       Y4, Y3, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2063:
+upper2071:
 	CMPQ       R10, $0x0000002c
-	JGE        upper2135
+	JGE        upper2147
 	CMPQ       R10, $0x00000028
-	JGE        upper2136
+	JGE        upper2148
 	CMPQ       R10, $0x00000025
-	JGE        upper2137
-	MOVLQZX    -8(R9), R10
+	JGE        upper2149
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y4
 	VSUBPS     Y3, Y4, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper2137:
-	MOVLQZX      -8(R9), R10
+upper2149:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VSUBPS       Y3, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2136:
+upper2148:
 	CMPQ       R10, $0x00000029
-	JGE        upper2152
-	MOVLQZX    -8(R9), R10
+	JGE        upper2164
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y4
 	VDIVPS     Y4, Y3, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper2152:
-	MOVLQZX      -8(R9), R10
+upper2164:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VDIVPS       Y4, Y3, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2135:
+upper2147:
 	CMPQ       R10, $0x00000030
-	JGE        upper2167
+	JGE        upper2179
 	CMPQ       R10, $0x0000002d
-	JGE        upper2168
-	MOVLQZX    -8(R9), R10
+	JGE        upper2180
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y4
 	VDIVPS     Y3, Y4, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper2168:
-	MOVLQZX      -8(R9), R10
+upper2180:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VDIVPS       Y3, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2167:
-	MOVLQZX    -8(R9), R10
+upper2179:
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y4
 	VMINPS     Y3, Y4, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper2062:
+upper2070:
 	CMPQ         R10, $0x00000048
-	JGE          upper2192
+	JGE          upper2204
 	CMPQ         R10, $0x00000039
-	JGE          upper2193
+	JGE          upper2205
 	CMPQ         R10, $0x00000035
-	JGE          upper2194
+	JGE          upper2206
 	CMPQ         R10, $0x00000034
-	JGE          upper2195
-	MOVLQZX      -8(R9), R10
+	JGE          upper2207
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VMINPS       Y3, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2195:
-	MOVLQZX    -8(R9), R10
+upper2207:
+	MOVLQZX    -12(R9), R10
 	MOVQ       8(CX)(R10*1), R11
 	ANDQ       R8, R11
 	MOVQ       (CX)(R10*1), R10
 	LEAQ       (R10)(R11*1), R10
 	VMASKMOVPS (R10), Y2, Y4
 	VMAXPS     Y3, Y4, Y3
-	JMP        decode1895
+	JMP        decode1903
 
-upper2194:
+upper2206:
 	CMPQ         R10, $0x00000038
-	JGE          upper2210
-	MOVLQZX      -8(R9), R10
+	JGE          upper2222
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	VMAXPS       Y3, Y4, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2210:
-	MOVLQZX      -8(R9), R10
+upper2222:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -2906,16 +2918,16 @@ upper2210:
 	VMASKMOVPS   (R10), Y2, Y6
 	VCMPPS       $0x1e, Y6, Y3, Y3
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2193:
+upper2205:
 	CMPQ         R10, $0x00000041
-	JGE          upper2228
+	JGE          upper2240
 	CMPQ         R10, $0x0000003d
-	JGE          upper2229
+	JGE          upper2241
 	CMPQ         R10, $0x0000003c
-	JGE          upper2230
-	MOVLQZX      -8(R9), R10
+	JGE          upper2242
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X5
@@ -2923,10 +2935,10 @@ upper2193:
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x1e, Y4, Y3, Y3
 	VBLENDVPS    Y3, Y5, Y6, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2230:
-	MOVLQZX      -8(R9), R10
+upper2242:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -2938,12 +2950,12 @@ upper2230:
 	VMASKMOVPS   (R10), Y2, Y6
 	VCMPPS       $0x1e, Y3, Y6, Y3
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2229:
+upper2241:
 	CMPQ         R10, $0x00000040
-	JGE          upper2251
-	MOVLQZX      -8(R9), R10
+	JGE          upper2263
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X5
@@ -2951,10 +2963,10 @@ upper2229:
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x1e, Y3, Y4, Y3
 	VBLENDVPS    Y3, Y5, Y6, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2251:
-	MOVLQZX      -8(R9), R10
+upper2263:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -2966,14 +2978,14 @@ upper2251:
 	VMASKMOVPS   (R10), Y2, Y6
 	VCMPPS       $0x1d, Y6, Y3, Y3
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2228:
+upper2240:
 	CMPQ         R10, $0x00000045
-	JGE          upper2272
+	JGE          upper2284
 	CMPQ         R10, $0x00000044
-	JGE          upper2273
-	MOVLQZX      -8(R9), R10
+	JGE          upper2285
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X5
@@ -2981,10 +2993,10 @@ upper2228:
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x1d, Y4, Y3, Y3
 	VBLENDVPS    Y3, Y5, Y6, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2273:
-	MOVLQZX      -8(R9), R10
+upper2285:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -2996,10 +3008,10 @@ upper2273:
 	VMASKMOVPS   (R10), Y2, Y6
 	VCMPPS       $0x1d, Y3, Y6, Y3
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2272:
-	MOVLQZX      -8(R9), R10
+upper2284:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X5
@@ -3007,44 +3019,44 @@ upper2272:
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x1d, Y3, Y4, Y3
 	VBLENDVPS    Y3, Y5, Y6, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2192:
+upper2204:
 	CMPQ   R10, $0x0000005c
-	JGE    upper2302
+	JGE    upper2314
 	CMPQ   R10, $0x0000004c
-	JGE    upper2303
+	JGE    upper2315
 	VPSLLD $0x17, Y3, Y3
-	JMP    decode1895
+	JMP    decode1903
 
-upper2303:
+upper2315:
 	CMPQ      R10, $0x00000054
-	JGE       upper2307
+	JGE       upper2319
 	CMPQ      R10, $0x00000050
-	JGE       upper2308
+	JGE       upper2320
 	VPSRLD    $0x17, Y3, Y3
 	VCVTDQ2PS Y3, Y3
-	JMP       decode1895
+	JMP       decode1903
 
-upper2308:
+upper2320:
 	VSQRTPS Y3, Y3
-	JMP     decode1895
+	JMP     decode1903
 
-upper2307:
+upper2319:
 	CMPQ         R10, $0x0000005b
-	JGE          upper2316
+	JGE          upper2328
 	MOVL         $0x7fffffff, R10
 	VMOVD        R10, X4
 	VBROADCASTSS X4, Y4
 	VANDPS       Y4, Y3, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2316:
-	MOVLQZX      -8(R9), R10
+upper2328:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y3
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Y4
-	VBROADCASTSS first+88(FP), Y5
+	VBROADCASTSS first+96(FP), Y5
 	VMOVUPS      laneNumbers<>+0(SB), Y6
 	VPADDD       Y6, Y5, Y5
 	VMOVD        AX, X6
@@ -3090,18 +3102,18 @@ upper2316:
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y4, Y3, Y3
-	JMP          decode1895
+	JMP          decode1903
 
-upper2302:
+upper2314:
 	CMPQ         R10, $0x00000060
-	JGE          upper2360
+	JGE          upper2372
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x1e, Y4, Y3, Y5
 	VANDPS       Y2, Y5, Y5
 	VMOVMSKPS    Y5, R10
 	TESTQ        R10, R10
-	JEQ          finish1895
-	VBROADCASTSS first+88(FP), Y5
+	JEQ          finish1903
+	VBROADCASTSS first+96(FP), Y5
 	VMOVUPS      laneNumbers<>+0(SB), Y6
 	VPADDD       Y6, Y5, Y5
 	VMOVD        AX, X6
@@ -3120,19 +3132,19 @@ upper2302:
 	POPCNTQ      R10, R11
 	ADDQ         R11, SI
 	VPADDD       Y6, Y5, Y5
-	JMP          decode1895
+	JMP          decode1903
 
-upper2360:
-	JMP finish1895
-	JMP decode1895
+upper2372:
+	JMP finish1903
+	JMP decode1903
 
-finish1895:
+finish1903:
 	LEAQ 8(AX), AX
 	CMPQ AX, DI
-	JLT  again1886
+	JLT  again1894
 
-done1886:
-	MOVQ         SI, listed+96(FP)
+done1894:
+	MOVQ         SI, listed+104(FP)
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -3140,14 +3152,14 @@ done1886:
 	VADDPS       X1, X0, X0
 	VMOVSHDUP    X0, X1
 	VADDSS       X1, X0, X0
-	VMOVSS       X0, poison+104(FP)
+	VMOVSS       X0, poison+112(FP)
 	VZEROUPPER
 	RET
 
-// func interpretAVX512(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lanes int, first int32) (listed int, poison float32)
+// func interpretAVX512(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lo int, hi int, first int32) (listed int, poison float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
-TEXT ·interpretAVX512(SB), NOSPLIT, $0-108
-	XORQ   AX, AX
+TEXT ·interpretAVX512(SB), NOSPLIT, $0-116
+	MOVQ   lo+80(FP), AX
 	MOVQ   vectors+24(FP), CX
 	MOVQ   scalars_base+32(FP), DX
 	MOVQ   list_base+56(FP), BX
@@ -3156,7 +3168,7 @@ TEXT ·interpretAVX512(SB), NOSPLIT, $0-108
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   lanes+80(FP), DI
+	MOVQ   hi+88(FP), DI
 	LEAQ   -255(DI), DI
 	CMPQ   AX, DI
 	JGE    done11
@@ -3184,7 +3196,7 @@ again11:
 
 decode32:
 	MOVLQZX (R9), R10
-	LEAQ    12(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R10, $0x0000000c
 	JGE     upper35
 	CMPQ    R10, $0x00000008
@@ -3193,7 +3205,7 @@ decode32:
 	JGE     upper37
 	CMPQ    R10, $0x00000001
 	JGE     upper38
-	MOVLQZX -8(R9), R10
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -3217,7 +3229,7 @@ decode32:
 	JMP     decode32
 
 upper38:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z19
 	VMOVAPS      Z19, Z4
 	VMOVAPS      Z19, Z5
@@ -3238,7 +3250,7 @@ upper38:
 	JMP          decode32
 
 upper37:
-	MOVLQZX -8(R9), R10
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -3266,12 +3278,12 @@ upper36:
 	JGE         upper105
 	CMPQ        R10, $0x00000009
 	JGE         upper106
-	MOVLQZX     -8(R9), R10
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -3327,9 +3339,9 @@ upper36:
 	JMP         decode32
 
 upper106:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -3371,12 +3383,12 @@ upper106:
 upper105:
 	CMPQ         R10, $0x0000000b
 	JGE          upper208
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z20
 	VMOVUPS      (R10), Z21
 	VFMADD213PS  Z20, Z21, Z4
@@ -3413,9 +3425,9 @@ upper105:
 	JMP          decode32
 
 upper208:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z21
 	VFMADD213PS  Z21, Z20, Z4
 	VFMADD213PS  Z21, Z20, Z5
@@ -3446,12 +3458,12 @@ upper35:
 	JGE         upper275
 	CMPQ        R10, $0x0000000d
 	JGE         upper276
-	MOVLQZX     -8(R9), R10
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -3507,9 +3519,9 @@ upper35:
 	JMP         decode32
 
 upper276:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -3549,12 +3561,12 @@ upper276:
 	JMP          decode32
 
 upper275:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z20
 	VMOVUPS      (R10), Z21
 	VFMADD231PS  Z20, Z21, Z4
@@ -3593,9 +3605,9 @@ upper275:
 upper274:
 	CMPQ         R10, $0x00000010
 	JGE          upper419
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z21
 	VFMADD231PS  Z21, Z20, Z4
 	VFMADD231PS  Z21, Z20, Z5
@@ -3616,7 +3628,7 @@ upper274:
 	JMP          decode32
 
 upper419:
-	MOVLQZX -8(R9), R10
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -3660,7 +3672,7 @@ upper273:
 	JGE          upper481
 	CMPQ         R10, $0x00000014
 	JGE          upper482
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	VMULPS       Z20, Z4, Z4
 	VMULPS       Z20, Z5, Z5
@@ -3681,7 +3693,7 @@ upper273:
 	JMP          decode32
 
 upper482:
-	MOVLQZX -8(R9), R10
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -3723,7 +3735,7 @@ upper482:
 upper481:
 	CMPQ         R10, $0x00000018
 	JGE          upper542
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	VADDPS       Z20, Z4, Z4
 	VADDPS       Z20, Z5, Z5
@@ -3744,7 +3756,7 @@ upper481:
 	JMP          decode32
 
 upper542:
-	MOVLQZX     -8(R9), R10
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
@@ -3785,102 +3797,104 @@ upper542:
 	JMP         decode32
 
 upper272:
-	CMPQ      R10, $0x00000031
-	JGE       upper603
-	CMPQ      R10, $0x00000024
-	JGE       upper604
-	CMPQ      R10, $0x0000001f
-	JGE       upper605
-	CMPQ      R10, $0x0000001e
-	JGE       upper606
-	CMPQ      R10, $0x0000001d
-	JGE       upper607
-	MOVLQZX   -8(R9), R10
-	MOVQ      8(CX)(R10*1), R11
-	ANDQ      R8, R11
-	MOVQ      (CX)(R10*1), R10
-	LEAQ      (R10)(R11*1), R10
-	MOVLQZX   -4(R9), R11
-	MOVQ      8(CX)(R11*1), R12
-	ANDQ      R8, R12
-	MOVQ      (CX)(R11*1), R11
-	LEAQ      (R11)(R12*1), R11
-	VXORPS    Z20, Z20, Z20
-	VMOVUPS   (R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   (R11), Z21
-	VBLENDMPS Z4, Z21, K1, Z4
-	VMOVUPS   64(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   64(R11), Z21
-	VBLENDMPS Z5, Z21, K1, Z5
-	VMOVUPS   128(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   128(R11), Z21
-	VBLENDMPS Z6, Z21, K1, Z6
-	VMOVUPS   192(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   192(R11), Z21
-	VBLENDMPS Z7, Z21, K1, Z7
-	VMOVUPS   256(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   256(R11), Z21
-	VBLENDMPS Z8, Z21, K1, Z8
-	VMOVUPS   320(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   320(R11), Z21
-	VBLENDMPS Z9, Z21, K1, Z9
-	VMOVUPS   384(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   384(R11), Z21
-	VBLENDMPS Z10, Z21, K1, Z10
-	VMOVUPS   448(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   448(R11), Z21
-	VBLENDMPS Z11, Z21, K1, Z11
-	VMOVUPS   512(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   512(R11), Z21
-	VBLENDMPS Z12, Z21, K1, Z12
-	VMOVUPS   576(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   576(R11), Z21
-	VBLENDMPS Z13, Z21, K1, Z13
-	VMOVUPS   640(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   640(R11), Z21
-	VBLENDMPS Z14, Z21, K1, Z14
-	VMOVUPS   704(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   704(R11), Z21
-	VBLENDMPS Z15, Z21, K1, Z15
-	VMOVUPS   768(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   768(R11), Z21
-	VBLENDMPS Z16, Z21, K1, Z16
-	VMOVUPS   832(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   832(R11), Z21
-	VBLENDMPS Z17, Z21, K1, Z17
-	VMOVUPS   896(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   896(R11), Z21
-	VBLENDMPS Z18, Z21, K1, Z18
-	VMOVUPS   960(R10), Z21
-	VCMPPS    $0x1e, Z20, Z21, K1
-	VMOVUPS   960(R11), Z20
-	VBLENDMPS Z19, Z20, K1, Z19
-	JMP       decode32
-
-upper607:
-	MOVLQZX      -8(R9), R10
-	VBROADCASTSS (DX)(R10*1), Z20
-	MOVLQZX      -4(R9), R10
+	CMPQ         R10, $0x00000031
+	JGE          upper603
+	CMPQ         R10, $0x00000024
+	JGE          upper604
+	CMPQ         R10, $0x0000001f
+	JGE          upper605
+	CMPQ         R10, $0x0000001e
+	JGE          upper606
+	CMPQ         R10, $0x0000001d
+	JGE          upper607
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	VXORPS       Z21, Z21, Z21
+	MOVLQZX      -8(R9), R11
+	MOVQ         8(CX)(R11*1), R12
+	ANDQ         R8, R12
+	MOVQ         (CX)(R11*1), R11
+	LEAQ         (R11)(R12*1), R11
+	MOVLQZX      -4(R9), R12
+	VBROADCASTSS (DX)(R12*1), Z20
+	VMOVUPS      (R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      (R11), Z21
+	VBLENDMPS    Z4, Z21, K1, Z4
+	VMOVUPS      64(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      64(R11), Z21
+	VBLENDMPS    Z5, Z21, K1, Z5
+	VMOVUPS      128(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      128(R11), Z21
+	VBLENDMPS    Z6, Z21, K1, Z6
+	VMOVUPS      192(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      192(R11), Z21
+	VBLENDMPS    Z7, Z21, K1, Z7
+	VMOVUPS      256(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      256(R11), Z21
+	VBLENDMPS    Z8, Z21, K1, Z8
+	VMOVUPS      320(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      320(R11), Z21
+	VBLENDMPS    Z9, Z21, K1, Z9
+	VMOVUPS      384(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      384(R11), Z21
+	VBLENDMPS    Z10, Z21, K1, Z10
+	VMOVUPS      448(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      448(R11), Z21
+	VBLENDMPS    Z11, Z21, K1, Z11
+	VMOVUPS      512(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      512(R11), Z21
+	VBLENDMPS    Z12, Z21, K1, Z12
+	VMOVUPS      576(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      576(R11), Z21
+	VBLENDMPS    Z13, Z21, K1, Z13
+	VMOVUPS      640(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      640(R11), Z21
+	VBLENDMPS    Z14, Z21, K1, Z14
+	VMOVUPS      704(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      704(R11), Z21
+	VBLENDMPS    Z15, Z21, K1, Z15
+	VMOVUPS      768(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      768(R11), Z21
+	VBLENDMPS    Z16, Z21, K1, Z16
+	VMOVUPS      832(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      832(R11), Z21
+	VBLENDMPS    Z17, Z21, K1, Z17
+	VMOVUPS      896(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      896(R11), Z21
+	VBLENDMPS    Z18, Z21, K1, Z18
+	VMOVUPS      960(R10), Z21
+	VCMPPS       $0x1e, Z20, Z21, K1
+	VMOVUPS      960(R11), Z20
+	VBLENDMPS    Z19, Z20, K1, Z19
+	JMP          decode32
+
+upper607:
+	MOVLQZX      -12(R9), R10
+	VBROADCASTSS (DX)(R10*1), Z20
+	MOVLQZX      -8(R9), R10
+	MOVQ         8(CX)(R10*1), R11
+	ANDQ         R8, R11
+	MOVQ         (CX)(R10*1), R10
+	LEAQ         (R10)(R11*1), R10
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Z21
 	VCMPPS       $0x1e, Z21, Z20, K1
 	VMOVUPS      (R10), Z22
 	VBLENDMPS    Z4, Z22, K1, Z4
@@ -3932,14 +3946,15 @@ upper607:
 	JMP          decode32
 
 upper606:
-	MOVLQZX      -8(R9), R10
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z20
-	VXORPS       Z21, Z21, Z21
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Z21
 	VMOVUPS      (R10), Z22
 	VCMPPS       $0x1e, Z21, Z22, K1
 	VBLENDMPS    Z4, Z20, K1, Z4
@@ -3992,12 +4007,13 @@ upper606:
 
 upper605:
 	CMPQ         R10, $0x00000020
-	JGE          upper801
-	MOVLQZX      -8(R9), R10
+	JGE          upper804
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z21
-	VXORPS       Z22, Z22, Z22
+	MOVLQZX      -4(R9), R10
+	VBROADCASTSS (DX)(R10*1), Z22
 	VCMPPS       $0x1e, Z22, Z20, K1
 	VBLENDMPS    Z4, Z21, K1, Z4
 	VCMPPS       $0x1e, Z22, Z20, K1
@@ -4032,10 +4048,10 @@ upper605:
 	VBLENDMPS    Z19, Z21, K1, Z19
 	JMP          decode32
 
-upper801:
+upper804:
 	CMPQ    R10, $0x00000021
-	JGE     upper841
-	MOVLQZX -8(R9), R10
+	JGE     upper845
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -4074,8 +4090,8 @@ upper801:
 	VSUBPS  Z20, Z19, Z19
 	JMP     decode32
 
-upper841:
-	MOVLQZX      -8(R9), R10
+upper845:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	VSUBPS       Z20, Z4, Z4
 	VSUBPS       Z20, Z5, Z5
@@ -4097,12 +4113,12 @@ upper841:
 
 upper604:
 	CMPQ    R10, $0x0000002c
-	JGE     upper901
+	JGE     upper905
 	CMPQ    R10, $0x00000028
-	JGE     upper902
+	JGE     upper906
 	CMPQ    R10, $0x00000025
-	JGE     upper903
-	MOVLQZX -8(R9), R10
+	JGE     upper907
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -4141,8 +4157,8 @@ upper604:
 	VSUBPS  Z19, Z20, Z19
 	JMP     decode32
 
-upper903:
-	MOVLQZX      -8(R9), R10
+upper907:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	VSUBPS       Z4, Z20, Z4
 	VSUBPS       Z5, Z20, Z5
@@ -4162,10 +4178,10 @@ upper903:
 	VSUBPS       Z19, Z20, Z19
 	JMP          decode32
 
-upper902:
+upper906:
 	CMPQ    R10, $0x00000029
-	JGE     upper963
-	MOVLQZX -8(R9), R10
+	JGE     upper967
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -4204,8 +4220,8 @@ upper902:
 	VDIVPS  Z20, Z19, Z19
 	JMP     decode32
 
-upper963:
-	MOVLQZX      -8(R9), R10
+upper967:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	VDIVPS       Z20, Z4, Z4
 	VDIVPS       Z20, Z5, Z5
@@ -4225,12 +4241,12 @@ upper963:
 	VDIVPS       Z20, Z19, Z19
 	JMP          decode32
 
-upper901:
+upper905:
 	CMPQ    R10, $0x00000030
-	JGE     upper1023
+	JGE     upper1027
 	CMPQ    R10, $0x0000002d
-	JGE     upper1024
-	MOVLQZX -8(R9), R10
+	JGE     upper1028
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -4269,8 +4285,8 @@ upper901:
 	VDIVPS  Z19, Z20, Z19
 	JMP     decode32
 
-upper1024:
-	MOVLQZX      -8(R9), R10
+upper1028:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	VDIVPS       Z4, Z20, Z4
 	VDIVPS       Z5, Z20, Z5
@@ -4290,8 +4306,8 @@ upper1024:
 	VDIVPS       Z19, Z20, Z19
 	JMP          decode32
 
-upper1023:
-	MOVLQZX -8(R9), R10
+upper1027:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -4332,14 +4348,14 @@ upper1023:
 
 upper603:
 	CMPQ         R10, $0x00000048
-	JGE          upper1123
+	JGE          upper1127
 	CMPQ         R10, $0x00000039
-	JGE          upper1124
+	JGE          upper1128
 	CMPQ         R10, $0x00000035
-	JGE          upper1125
+	JGE          upper1129
 	CMPQ         R10, $0x00000034
-	JGE          upper1126
-	MOVLQZX      -8(R9), R10
+	JGE          upper1130
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	VMINPS       Z4, Z20, Z4
 	VMINPS       Z5, Z20, Z5
@@ -4359,8 +4375,8 @@ upper603:
 	VMINPS       Z19, Z20, Z19
 	JMP          decode32
 
-upper1126:
-	MOVLQZX -8(R9), R10
+upper1130:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -4399,10 +4415,10 @@ upper1126:
 	VMAXPS  Z19, Z20, Z19
 	JMP     decode32
 
-upper1125:
+upper1129:
 	CMPQ         R10, $0x00000038
-	JGE          upper1186
-	MOVLQZX      -8(R9), R10
+	JGE          upper1190
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	VMAXPS       Z4, Z20, Z4
 	VMAXPS       Z5, Z20, Z5
@@ -4422,8 +4438,8 @@ upper1125:
 	VMAXPS       Z19, Z20, Z19
 	JMP          decode32
 
-upper1186:
-	MOVLQZX      -8(R9), R10
+upper1190:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -4482,14 +4498,14 @@ upper1186:
 	VBLENDMPS    Z20, Z21, K1, Z19
 	JMP          decode32
 
-upper1124:
+upper1128:
 	CMPQ         R10, $0x00000041
-	JGE          upper1264
+	JGE          upper1268
 	CMPQ         R10, $0x0000003d
-	JGE          upper1265
+	JGE          upper1269
 	CMPQ         R10, $0x0000003c
-	JGE          upper1266
-	MOVLQZX      -8(R9), R10
+	JGE          upper1270
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X21
@@ -4529,8 +4545,8 @@ upper1124:
 	VBLENDMPS    Z21, Z22, K1, Z19
 	JMP          decode32
 
-upper1266:
-	MOVLQZX      -8(R9), R10
+upper1270:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -4589,10 +4605,10 @@ upper1266:
 	VBLENDMPS    Z20, Z21, K1, Z19
 	JMP          decode32
 
-upper1265:
+upper1269:
 	CMPQ         R10, $0x00000040
-	JGE          upper1362
-	MOVLQZX      -8(R9), R10
+	JGE          upper1366
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X21
@@ -4632,8 +4648,8 @@ upper1265:
 	VBLENDMPS    Z21, Z22, K1, Z19
 	JMP          decode32
 
-upper1362:
-	MOVLQZX      -8(R9), R10
+upper1366:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -4692,12 +4708,12 @@ upper1362:
 	VBLENDMPS    Z20, Z21, K1, Z19
 	JMP          decode32
 
-upper1264:
+upper1268:
 	CMPQ         R10, $0x00000045
-	JGE          upper1458
+	JGE          upper1462
 	CMPQ         R10, $0x00000044
-	JGE          upper1459
-	MOVLQZX      -8(R9), R10
+	JGE          upper1463
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X21
@@ -4737,8 +4753,8 @@ upper1264:
 	VBLENDMPS    Z21, Z22, K1, Z19
 	JMP          decode32
 
-upper1459:
-	MOVLQZX      -8(R9), R10
+upper1463:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -4797,8 +4813,8 @@ upper1459:
 	VBLENDMPS    Z20, Z21, K1, Z19
 	JMP          decode32
 
-upper1458:
-	MOVLQZX      -8(R9), R10
+upper1462:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X21
@@ -4838,11 +4854,11 @@ upper1458:
 	VBLENDMPS    Z21, Z22, K1, Z19
 	JMP          decode32
 
-upper1123:
+upper1127:
 	CMPQ   R10, $0x0000005c
-	JGE    upper1593
+	JGE    upper1597
 	CMPQ   R10, $0x0000004c
-	JGE    upper1594
+	JGE    upper1598
 	VPSLLD $0x17, Z4, Z4
 	VPSLLD $0x17, Z5, Z5
 	VPSLLD $0x17, Z6, Z6
@@ -4861,11 +4877,11 @@ upper1123:
 	VPSLLD $0x17, Z19, Z19
 	JMP    decode32
 
-upper1594:
+upper1598:
 	CMPQ      R10, $0x00000054
-	JGE       upper1613
+	JGE       upper1617
 	CMPQ      R10, $0x00000050
-	JGE       upper1614
+	JGE       upper1618
 	VPSRLD    $0x17, Z4, Z4
 	VCVTDQ2PS Z4, Z4
 	VPSRLD    $0x17, Z5, Z5
@@ -4900,7 +4916,7 @@ upper1594:
 	VCVTDQ2PS Z19, Z19
 	JMP       decode32
 
-upper1614:
+upper1618:
 	VSQRTPS Z4, Z4
 	VSQRTPS Z5, Z5
 	VSQRTPS Z6, Z6
@@ -4919,9 +4935,9 @@ upper1614:
 	VSQRTPS Z19, Z19
 	JMP     decode32
 
-upper1613:
+upper1617:
 	CMPQ         R10, $0x0000005b
-	JGE          upper1667
+	JGE          upper1671
 	MOVL         $0x7fffffff, R10
 	VMOVD        R10, X20
 	VBROADCASTSS X20, Z20
@@ -4943,12 +4959,12 @@ upper1613:
 	VANDPS       Z20, Z19, Z19
 	JMP          decode32
 
-upper1667:
-	MOVLQZX      -8(R9), R10
+upper1671:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z19
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z20
-	VBROADCASTSS first+88(FP), Z4
+	VBROADCASTSS first+96(FP), Z4
 	VMOVUPS      laneNumbers<>+0(SB), Z5
 	VPADDD       Z5, Z4, Z21
 	VMOVD        AX, X4
@@ -5326,9 +5342,9 @@ upper1667:
 	VMULPS       Z20, Z19, Z19
 	JMP          decode32
 
-upper1593:
+upper1597:
 	CMPQ          R10, $0x00000060
-	JGE           upper2056
+	JGE           upper2060
 	VXORPS        Z20, Z20, Z20
 	VCMPPS        $0x1e, Z20, Z4, K1
 	VCMPPS        $0x1e, Z20, Z5, K2
@@ -5364,7 +5380,7 @@ upper1593:
 	KMOVW         K1, R10
 	TESTQ         R10, R10
 	JEQ           finish32
-	VBROADCASTSS  first+88(FP), Z21
+	VBROADCASTSS  first+96(FP), Z21
 	VMOVUPS       laneNumbers<>+0(SB), Z22
 	VPADDD        Z22, Z21, Z21
 	VMOVD         AX, X22
@@ -5487,7 +5503,7 @@ upper1593:
 	VPADDD        Z22, Z21, Z21
 	JMP           decode32
 
-upper2056:
+upper2060:
 	JMP finish32
 	JMP decode32
 
@@ -5497,12 +5513,12 @@ finish32:
 	JLT  again11
 
 done11:
-	MOVQ lanes+80(FP), DI
+	MOVQ hi+88(FP), DI
 	LEAQ -63(DI), DI
 	CMPQ AX, DI
-	JGE  done2171
+	JGE  done2175
 
-again2171:
+again2175:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
@@ -5511,18 +5527,18 @@ again2171:
 	SHLQ   $0x02, R8
 	MOVQ   code_base+0(FP), R9
 
-decode2180:
+decode2184:
 	MOVLQZX (R9), R10
-	LEAQ    12(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R10, $0x0000000c
-	JGE     upper2183
+	JGE     upper2187
 	CMPQ    R10, $0x00000008
-	JGE     upper2184
+	JGE     upper2188
 	CMPQ    R10, $0x00000004
-	JGE     upper2185
+	JGE     upper2189
 	CMPQ    R10, $0x00000001
-	JGE     upper2186
-	MOVLQZX -8(R9), R10
+	JGE     upper2190
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -5531,19 +5547,19 @@ decode2180:
 	VMOVUPS 64(R10), Z5
 	VMOVUPS 128(R10), Z6
 	VMOVUPS 192(R10), Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2186:
-	MOVLQZX      -8(R9), R10
+upper2190:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z7
 	VMOVAPS      Z7, Z4
 	VMOVAPS      Z7, Z5
 	VMOVAPS      Z7, Z6
 	VMOVAPS      Z7, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2185:
-	MOVLQZX -8(R9), R10
+upper2189:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -5552,19 +5568,19 @@ upper2185:
 	VMOVUPS Z5, 64(R10)
 	VMOVUPS Z6, 128(R10)
 	VMOVUPS Z7, 192(R10)
-	JMP     decode2180
+	JMP     decode2184
 
-upper2184:
+upper2188:
 	CMPQ        R10, $0x0000000a
-	JGE         upper2217
+	JGE         upper2221
 	CMPQ        R10, $0x00000009
-	JGE         upper2218
-	MOVLQZX     -8(R9), R10
+	JGE         upper2222
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -5581,12 +5597,12 @@ upper2184:
 	VMOVUPS     192(R10), Z8
 	VMOVUPS     192(R11), Z9
 	VFMADD213PS Z9, Z8, Z7
-	JMP         decode2180
+	JMP         decode2184
 
-upper2218:
-	MOVLQZX      -8(R9), R10
+upper2222:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -5599,17 +5615,17 @@ upper2218:
 	VFMADD213PS  Z9, Z8, Z6
 	VMOVUPS      192(R10), Z9
 	VFMADD213PS  Z9, Z8, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2217:
+upper2221:
 	CMPQ         R10, $0x0000000b
-	JGE          upper2260
-	MOVLQZX      -8(R9), R10
+	JGE          upper2264
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z8
 	VMOVUPS      (R10), Z9
 	VFMADD213PS  Z8, Z9, Z4
@@ -5619,36 +5635,36 @@ upper2217:
 	VFMADD213PS  Z8, Z9, Z6
 	VMOVUPS      192(R10), Z9
 	VFMADD213PS  Z8, Z9, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2260:
-	MOVLQZX      -8(R9), R10
+upper2264:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z9
 	VFMADD213PS  Z9, Z8, Z4
 	VFMADD213PS  Z9, Z8, Z5
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2183:
+upper2187:
 	CMPQ        R10, $0x0000001c
-	JGE         upper2288
-	CMPQ        R10, $0x00000011
-	JGE         upper2289
-	CMPQ        R10, $0x0000000f
-	JGE         upper2290
-	CMPQ        R10, $0x0000000e
-	JGE         upper2291
-	CMPQ        R10, $0x0000000d
 	JGE         upper2292
-	MOVLQZX     -8(R9), R10
+	CMPQ        R10, $0x00000011
+	JGE         upper2293
+	CMPQ        R10, $0x0000000f
+	JGE         upper2294
+	CMPQ        R10, $0x0000000e
+	JGE         upper2295
+	CMPQ        R10, $0x0000000d
+	JGE         upper2296
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -5665,12 +5681,12 @@ upper2183:
 	VMOVUPS     192(R10), Z8
 	VMOVUPS     192(R11), Z9
 	VFMADD231PS Z9, Z8, Z7
-	JMP         decode2180
+	JMP         decode2184
 
-upper2292:
-	MOVLQZX      -8(R9), R10
+upper2296:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -5683,15 +5699,15 @@ upper2292:
 	VFMADD231PS  Z9, Z8, Z6
 	VMOVUPS      192(R10), Z9
 	VFMADD231PS  Z9, Z8, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2291:
-	MOVLQZX      -8(R9), R10
+upper2295:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z8
 	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z4
@@ -5701,23 +5717,23 @@ upper2291:
 	VFMADD231PS  Z8, Z9, Z6
 	VMOVUPS      192(R10), Z9
 	VFMADD231PS  Z8, Z9, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2290:
+upper2294:
 	CMPQ         R10, $0x00000010
-	JGE          upper2351
-	MOVLQZX      -8(R9), R10
+	JGE          upper2355
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z9
 	VFMADD231PS  Z9, Z8, Z4
 	VFMADD231PS  Z9, Z8, Z5
 	VFMADD231PS  Z9, Z8, Z6
 	VFMADD231PS  Z9, Z8, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2351:
-	MOVLQZX -8(R9), R10
+upper2355:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -5730,23 +5746,23 @@ upper2351:
 	VMULPS  Z8, Z6, Z6
 	VMOVUPS 192(R10), Z8
 	VMULPS  Z8, Z7, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2289:
+upper2293:
 	CMPQ         R10, $0x00000015
-	JGE          upper2377
+	JGE          upper2381
 	CMPQ         R10, $0x00000014
-	JGE          upper2378
-	MOVLQZX      -8(R9), R10
+	JGE          upper2382
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	VMULPS       Z8, Z4, Z4
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2378:
-	MOVLQZX -8(R9), R10
+upper2382:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -5759,21 +5775,21 @@ upper2378:
 	VADDPS  Z8, Z6, Z6
 	VMOVUPS 192(R10), Z8
 	VADDPS  Z8, Z7, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2377:
+upper2381:
 	CMPQ         R10, $0x00000018
-	JGE          upper2402
-	MOVLQZX      -8(R9), R10
+	JGE          upper2406
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	VADDPS       Z8, Z4, Z4
 	VADDPS       Z8, Z5, Z5
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z8, Z7, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2402:
-	MOVLQZX     -8(R9), R10
+upper2406:
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
@@ -5787,57 +5803,59 @@ upper2402:
 	VFMADD231PS Z8, Z6, Z2
 	VMOVUPS     Z7, 192(R10)
 	VFMADD231PS Z8, Z7, Z3
-	JMP         decode2180
+	JMP         decode2184
 
-upper2288:
-	CMPQ      R10, $0x00000031
-	JGE       upper2427
-	CMPQ      R10, $0x00000024
-	JGE       upper2428
-	CMPQ      R10, $0x0000001f
-	JGE       upper2429
-	CMPQ      R10, $0x0000001e
-	JGE       upper2430
-	CMPQ      R10, $0x0000001d
-	JGE       upper2431
-	MOVLQZX   -8(R9), R10
-	MOVQ      8(CX)(R10*1), R11
-	ANDQ      R8, R11
-	MOVQ      (CX)(R10*1), R10
-	LEAQ      (R10)(R11*1), R10
-	MOVLQZX   -4(R9), R11
-	MOVQ      8(CX)(R11*1), R12
-	ANDQ      R8, R12
-	MOVQ      (CX)(R11*1), R11
-	LEAQ      (R11)(R12*1), R11
-	VXORPS    Z8, Z8, Z8
-	VMOVUPS   (R10), Z9
-	VCMPPS    $0x1e, Z8, Z9, K1
-	VMOVUPS   (R11), Z9
-	VBLENDMPS Z4, Z9, K1, Z4
-	VMOVUPS   64(R10), Z9
-	VCMPPS    $0x1e, Z8, Z9, K1
-	VMOVUPS   64(R11), Z9
-	VBLENDMPS Z5, Z9, K1, Z5
-	VMOVUPS   128(R10), Z9
-	VCMPPS    $0x1e, Z8, Z9, K1
-	VMOVUPS   128(R11), Z9
-	VBLENDMPS Z6, Z9, K1, Z6
-	VMOVUPS   192(R10), Z9
-	VCMPPS    $0x1e, Z8, Z9, K1
-	VMOVUPS   192(R11), Z8
-	VBLENDMPS Z7, Z8, K1, Z7
-	JMP       decode2180
-
-upper2431:
-	MOVLQZX      -8(R9), R10
-	VBROADCASTSS (DX)(R10*1), Z8
-	MOVLQZX      -4(R9), R10
+upper2292:
+	CMPQ         R10, $0x00000031
+	JGE          upper2431
+	CMPQ         R10, $0x00000024
+	JGE          upper2432
+	CMPQ         R10, $0x0000001f
+	JGE          upper2433
+	CMPQ         R10, $0x0000001e
+	JGE          upper2434
+	CMPQ         R10, $0x0000001d
+	JGE          upper2435
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	VXORPS       Z9, Z9, Z9
+	MOVLQZX      -8(R9), R11
+	MOVQ         8(CX)(R11*1), R12
+	ANDQ         R8, R12
+	MOVQ         (CX)(R11*1), R11
+	LEAQ         (R11)(R12*1), R11
+	MOVLQZX      -4(R9), R12
+	VBROADCASTSS (DX)(R12*1), Z8
+	VMOVUPS      (R10), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS      (R11), Z9
+	VBLENDMPS    Z4, Z9, K1, Z4
+	VMOVUPS      64(R10), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS      64(R11), Z9
+	VBLENDMPS    Z5, Z9, K1, Z5
+	VMOVUPS      128(R10), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS      128(R11), Z9
+	VBLENDMPS    Z6, Z9, K1, Z6
+	VMOVUPS      192(R10), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS      192(R11), Z8
+	VBLENDMPS    Z7, Z8, K1, Z7
+	JMP          decode2184
+
+upper2435:
+	MOVLQZX      -12(R9), R10
+	VBROADCASTSS (DX)(R10*1), Z8
+	MOVLQZX      -8(R9), R10
+	MOVQ         8(CX)(R10*1), R11
+	ANDQ         R8, R11
+	MOVQ         (CX)(R10*1), R10
+	LEAQ         (R10)(R11*1), R10
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Z9
 	VCMPPS       $0x1e, Z9, Z8, K1
 	VMOVUPS      (R10), Z10
 	VBLENDMPS    Z4, Z10, K1, Z4
@@ -5850,17 +5868,18 @@ upper2431:
 	VCMPPS       $0x1e, Z9, Z8, K1
 	VMOVUPS      192(R10), Z8
 	VBLENDMPS    Z7, Z8, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2430:
-	MOVLQZX      -8(R9), R10
+upper2434:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z8
-	VXORPS       Z9, Z9, Z9
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Z9
 	VMOVUPS      (R10), Z10
 	VCMPPS       $0x1e, Z9, Z10, K1
 	VBLENDMPS    Z4, Z8, K1, Z4
@@ -5873,16 +5892,17 @@ upper2430:
 	VMOVUPS      192(R10), Z10
 	VCMPPS       $0x1e, Z9, Z10, K1
 	VBLENDMPS    Z7, Z8, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2429:
+upper2433:
 	CMPQ         R10, $0x00000020
-	JGE          upper2505
-	MOVLQZX      -8(R9), R10
+	JGE          upper2512
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z9
-	VXORPS       Z10, Z10, Z10
+	MOVLQZX      -4(R9), R10
+	VBROADCASTSS (DX)(R10*1), Z10
 	VCMPPS       $0x1e, Z10, Z8, K1
 	VBLENDMPS    Z4, Z9, K1, Z4
 	VCMPPS       $0x1e, Z10, Z8, K1
@@ -5891,12 +5911,12 @@ upper2429:
 	VBLENDMPS    Z6, Z9, K1, Z6
 	VCMPPS       $0x1e, Z10, Z8, K1
 	VBLENDMPS    Z7, Z9, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2505:
+upper2512:
 	CMPQ    R10, $0x00000021
-	JGE     upper2521
-	MOVLQZX -8(R9), R10
+	JGE     upper2529
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -5909,25 +5929,25 @@ upper2505:
 	VSUBPS  Z8, Z6, Z6
 	VMOVUPS 192(R10), Z8
 	VSUBPS  Z8, Z7, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2521:
-	MOVLQZX      -8(R9), R10
+upper2529:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	VSUBPS       Z8, Z4, Z4
 	VSUBPS       Z8, Z5, Z5
 	VSUBPS       Z8, Z6, Z6
 	VSUBPS       Z8, Z7, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2428:
+upper2432:
 	CMPQ    R10, $0x0000002c
-	JGE     upper2545
+	JGE     upper2553
 	CMPQ    R10, $0x00000028
-	JGE     upper2546
+	JGE     upper2554
 	CMPQ    R10, $0x00000025
-	JGE     upper2547
-	MOVLQZX -8(R9), R10
+	JGE     upper2555
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -5940,21 +5960,21 @@ upper2428:
 	VSUBPS  Z6, Z8, Z6
 	VMOVUPS 192(R10), Z8
 	VSUBPS  Z7, Z8, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2547:
-	MOVLQZX      -8(R9), R10
+upper2555:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	VSUBPS       Z4, Z8, Z4
 	VSUBPS       Z5, Z8, Z5
 	VSUBPS       Z6, Z8, Z6
 	VSUBPS       Z7, Z8, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2546:
+upper2554:
 	CMPQ    R10, $0x00000029
-	JGE     upper2571
-	MOVLQZX -8(R9), R10
+	JGE     upper2579
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -5967,23 +5987,23 @@ upper2546:
 	VDIVPS  Z8, Z6, Z6
 	VMOVUPS 192(R10), Z8
 	VDIVPS  Z8, Z7, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2571:
-	MOVLQZX      -8(R9), R10
+upper2579:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	VDIVPS       Z8, Z4, Z4
 	VDIVPS       Z8, Z5, Z5
 	VDIVPS       Z8, Z6, Z6
 	VDIVPS       Z8, Z7, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2545:
+upper2553:
 	CMPQ    R10, $0x00000030
-	JGE     upper2595
+	JGE     upper2603
 	CMPQ    R10, $0x0000002d
-	JGE     upper2596
-	MOVLQZX -8(R9), R10
+	JGE     upper2604
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -5996,19 +6016,19 @@ upper2545:
 	VDIVPS  Z6, Z8, Z6
 	VMOVUPS 192(R10), Z8
 	VDIVPS  Z7, Z8, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2596:
-	MOVLQZX      -8(R9), R10
+upper2604:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	VDIVPS       Z4, Z8, Z4
 	VDIVPS       Z5, Z8, Z5
 	VDIVPS       Z6, Z8, Z6
 	VDIVPS       Z7, Z8, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2595:
-	MOVLQZX -8(R9), R10
+upper2603:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -6021,27 +6041,27 @@ upper2595:
 	VMINPS  Z6, Z8, Z6
 	VMOVUPS 192(R10), Z8
 	VMINPS  Z7, Z8, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2427:
+upper2431:
 	CMPQ         R10, $0x00000048
-	JGE          upper2635
+	JGE          upper2643
 	CMPQ         R10, $0x00000039
-	JGE          upper2636
+	JGE          upper2644
 	CMPQ         R10, $0x00000035
-	JGE          upper2637
+	JGE          upper2645
 	CMPQ         R10, $0x00000034
-	JGE          upper2638
-	MOVLQZX      -8(R9), R10
+	JGE          upper2646
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	VMINPS       Z4, Z8, Z4
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2638:
-	MOVLQZX -8(R9), R10
+upper2646:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
@@ -6054,21 +6074,21 @@ upper2638:
 	VMAXPS  Z6, Z8, Z6
 	VMOVUPS 192(R10), Z8
 	VMAXPS  Z7, Z8, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2637:
+upper2645:
 	CMPQ         R10, $0x00000038
-	JGE          upper2662
-	MOVLQZX      -8(R9), R10
+	JGE          upper2670
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	VMAXPS       Z4, Z8, Z4
 	VMAXPS       Z5, Z8, Z5
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2662:
-	MOVLQZX      -8(R9), R10
+upper2670:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -6089,16 +6109,16 @@ upper2662:
 	VMOVUPS      192(R10), Z10
 	VCMPPS       $0x1e, Z10, Z7, K1
 	VBLENDMPS    Z8, Z9, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2636:
+upper2644:
 	CMPQ         R10, $0x00000041
-	JGE          upper2692
+	JGE          upper2700
 	CMPQ         R10, $0x0000003d
-	JGE          upper2693
+	JGE          upper2701
 	CMPQ         R10, $0x0000003c
-	JGE          upper2694
-	MOVLQZX      -8(R9), R10
+	JGE          upper2702
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X9
@@ -6112,10 +6132,10 @@ upper2636:
 	VBLENDMPS    Z9, Z10, K1, Z6
 	VCMPPS       $0x1e, Z8, Z7, K1
 	VBLENDMPS    Z9, Z10, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2694:
-	MOVLQZX      -8(R9), R10
+upper2702:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -6136,12 +6156,12 @@ upper2694:
 	VMOVUPS      192(R10), Z10
 	VCMPPS       $0x1e, Z7, Z10, K1
 	VBLENDMPS    Z8, Z9, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2693:
+upper2701:
 	CMPQ         R10, $0x00000040
-	JGE          upper2730
-	MOVLQZX      -8(R9), R10
+	JGE          upper2738
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X9
@@ -6155,10 +6175,10 @@ upper2693:
 	VBLENDMPS    Z9, Z10, K1, Z6
 	VCMPPS       $0x1e, Z7, Z8, K1
 	VBLENDMPS    Z9, Z10, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2730:
-	MOVLQZX      -8(R9), R10
+upper2738:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -6179,14 +6199,14 @@ upper2730:
 	VMOVUPS      192(R10), Z10
 	VCMPPS       $0x1d, Z10, Z7, K1
 	VBLENDMPS    Z8, Z9, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2692:
+upper2700:
 	CMPQ         R10, $0x00000045
-	JGE          upper2766
+	JGE          upper2774
 	CMPQ         R10, $0x00000044
-	JGE          upper2767
-	MOVLQZX      -8(R9), R10
+	JGE          upper2775
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X9
@@ -6200,10 +6220,10 @@ upper2692:
 	VBLENDMPS    Z9, Z10, K1, Z6
 	VCMPPS       $0x1d, Z8, Z7, K1
 	VBLENDMPS    Z9, Z10, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2767:
-	MOVLQZX      -8(R9), R10
+upper2775:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -6224,10 +6244,10 @@ upper2767:
 	VMOVUPS      192(R10), Z10
 	VCMPPS       $0x1d, Z7, Z10, K1
 	VBLENDMPS    Z8, Z9, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2766:
-	MOVLQZX      -8(R9), R10
+upper2774:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X9
@@ -6241,24 +6261,24 @@ upper2766:
 	VBLENDMPS    Z9, Z10, K1, Z6
 	VCMPPS       $0x1d, Z7, Z8, K1
 	VBLENDMPS    Z9, Z10, K1, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2635:
+upper2643:
 	CMPQ   R10, $0x0000005c
-	JGE    upper2817
+	JGE    upper2825
 	CMPQ   R10, $0x0000004c
-	JGE    upper2818
+	JGE    upper2826
 	VPSLLD $0x17, Z4, Z4
 	VPSLLD $0x17, Z5, Z5
 	VPSLLD $0x17, Z6, Z6
 	VPSLLD $0x17, Z7, Z7
-	JMP    decode2180
+	JMP    decode2184
 
-upper2818:
+upper2826:
 	CMPQ      R10, $0x00000054
-	JGE       upper2825
+	JGE       upper2833
 	CMPQ      R10, $0x00000050
-	JGE       upper2826
+	JGE       upper2834
 	VPSRLD    $0x17, Z4, Z4
 	VCVTDQ2PS Z4, Z4
 	VPSRLD    $0x17, Z5, Z5
@@ -6267,18 +6287,18 @@ upper2818:
 	VCVTDQ2PS Z6, Z6
 	VPSRLD    $0x17, Z7, Z7
 	VCVTDQ2PS Z7, Z7
-	JMP       decode2180
+	JMP       decode2184
 
-upper2826:
+upper2834:
 	VSQRTPS Z4, Z4
 	VSQRTPS Z5, Z5
 	VSQRTPS Z6, Z6
 	VSQRTPS Z7, Z7
-	JMP     decode2180
+	JMP     decode2184
 
-upper2825:
+upper2833:
 	CMPQ         R10, $0x0000005b
-	JGE          upper2843
+	JGE          upper2851
 	MOVL         $0x7fffffff, R10
 	VMOVD        R10, X8
 	VBROADCASTSS X8, Z8
@@ -6286,14 +6306,14 @@ upper2825:
 	VANDPS       Z8, Z5, Z5
 	VANDPS       Z8, Z6, Z6
 	VANDPS       Z8, Z7, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2843:
-	MOVLQZX      -8(R9), R10
+upper2851:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z7
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z8
-	VBROADCASTSS first+88(FP), Z4
+	VBROADCASTSS first+96(FP), Z4
 	VMOVUPS      laneNumbers<>+0(SB), Z5
 	VPADDD       Z5, Z4, Z9
 	VMOVD        AX, X4
@@ -6405,11 +6425,11 @@ upper2843:
 	VPSRLD       $0x08, Z7, Z7
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z8, Z7, Z7
-	JMP          decode2180
+	JMP          decode2184
 
-upper2817:
+upper2825:
 	CMPQ          R10, $0x00000060
-	JGE           upper2956
+	JGE           upper2964
 	VXORPS        Z8, Z8, Z8
 	VCMPPS        $0x1e, Z8, Z4, K1
 	VCMPPS        $0x1e, Z8, Z5, K2
@@ -6420,8 +6440,8 @@ upper2817:
 	KORW          K1, K2, K1
 	KMOVW         K1, R10
 	TESTQ         R10, R10
-	JEQ           finish2180
-	VBROADCASTSS  first+88(FP), Z9
+	JEQ           finish2184
+	VBROADCASTSS  first+96(FP), Z9
 	VMOVUPS       laneNumbers<>+0(SB), Z10
 	VPADDD        Z10, Z9, Z9
 	VMOVD         AX, X10
@@ -6458,24 +6478,24 @@ upper2817:
 	POPCNTQ       R10, R10
 	ADDQ          R10, SI
 	VPADDD        Z10, Z9, Z9
-	JMP           decode2180
+	JMP           decode2184
 
-upper2956:
-	JMP finish2180
-	JMP decode2180
+upper2964:
+	JMP finish2184
+	JMP decode2184
 
-finish2180:
+finish2184:
 	LEAQ 64(AX), AX
 	CMPQ AX, DI
-	JLT  again2171
+	JLT  again2175
 
-done2171:
-	MOVQ lanes+80(FP), DI
+done2175:
+	MOVQ hi+88(FP), DI
 	CMPQ AX, DI
-	JGE  done2998
+	JGE  done3006
 
-again2998:
-	MOVQ   lanes+80(FP), R8
+again3006:
+	MOVQ   hi+88(FP), R8
 	SUBQ   AX, R8
 	MOVQ   $-1, R9
 	BZHIQ  R8, R9, R9
@@ -6485,51 +6505,51 @@ again2998:
 	SHLQ   $0x02, R8
 	MOVQ   code_base+0(FP), R9
 
-decode3007:
+decode3015:
 	MOVLQZX   (R9), R10
-	LEAQ      12(R9), R9
+	LEAQ      16(R9), R9
 	CMPQ      R10, $0x0000000c
-	JGE       upper3010
+	JGE       upper3018
 	CMPQ      R10, $0x00000008
-	JGE       upper3011
+	JGE       upper3019
 	CMPQ      R10, $0x00000004
-	JGE       upper3012
+	JGE       upper3020
 	CMPQ      R10, $0x00000001
-	JGE       upper3013
-	MOVLQZX   -8(R9), R10
+	JGE       upper3021
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3013:
-	MOVLQZX      -8(R9), R10
+upper3021:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z4
 	VMOVAPS      Z4, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3012:
-	MOVLQZX -8(R9), R10
+upper3020:
+	MOVLQZX -12(R9), R10
 	MOVQ    8(CX)(R10*1), R11
 	ANDQ    R8, R11
 	MOVQ    (CX)(R10*1), R10
 	LEAQ    (R10)(R11*1), R10
 	VMOVUPS Z4, K1, (R10)
-	JMP     decode3007
+	JMP     decode3015
 
-upper3011:
+upper3019:
 	CMPQ        R10, $0x0000000a
-	JGE         upper3035
+	JGE         upper3043
 	CMPQ        R10, $0x00000009
-	JGE         upper3036
-	MOVLQZX     -8(R9), R10
+	JGE         upper3044
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -6537,59 +6557,59 @@ upper3011:
 	VMOVUPS.Z   (R10), K1, Z5
 	VMOVUPS.Z   (R11), K1, Z6
 	VFMADD213PS Z6, Z5, Z4
-	JMP         decode3007
+	JMP         decode3015
 
-upper3036:
-	MOVLQZX      -8(R9), R10
+upper3044:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	VFMADD213PS  Z6, Z5, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3035:
+upper3043:
 	CMPQ         R10, $0x0000000b
-	JGE          upper3063
-	MOVLQZX      -8(R9), R10
+	JGE          upper3071
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z5
 	VMOVUPS.Z    (R10), K1, Z6
 	VFMADD213PS  Z5, Z6, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3063:
-	MOVLQZX      -8(R9), R10
+upper3071:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3010:
+upper3018:
 	CMPQ        R10, $0x0000001c
-	JGE         upper3082
+	JGE         upper3090
 	CMPQ        R10, $0x00000011
-	JGE         upper3083
+	JGE         upper3091
 	CMPQ        R10, $0x0000000f
-	JGE         upper3084
+	JGE         upper3092
 	CMPQ        R10, $0x0000000e
-	JGE         upper3085
+	JGE         upper3093
 	CMPQ        R10, $0x0000000d
-	JGE         upper3086
-	MOVLQZX     -8(R9), R10
+	JGE         upper3094
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
 	LEAQ        (R10)(R11*1), R10
-	MOVLQZX     -4(R9), R11
+	MOVLQZX     -8(R9), R11
 	MOVQ        8(CX)(R11*1), R12
 	ANDQ        R8, R12
 	MOVQ        (CX)(R11*1), R11
@@ -6597,82 +6617,82 @@ upper3010:
 	VMOVUPS.Z   (R10), K1, Z5
 	VMOVUPS.Z   (R11), K1, Z6
 	VFMADD231PS Z6, Z5, Z4
-	JMP         decode3007
+	JMP         decode3015
 
-upper3086:
-	MOVLQZX      -8(R9), R10
+upper3094:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	VFMADD231PS  Z6, Z5, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3085:
-	MOVLQZX      -8(R9), R10
+upper3093:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	MOVLQZX      -4(R9), R11
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z5
 	VMOVUPS.Z    (R10), K1, Z6
 	VFMADD231PS  Z5, Z6, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3084:
+upper3092:
 	CMPQ         R10, $0x00000010
-	JGE          upper3124
-	MOVLQZX      -8(R9), R10
+	JGE          upper3132
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3124:
-	MOVLQZX   -8(R9), R10
+upper3132:
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z5
 	VMULPS    Z5, Z4, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3083:
+upper3091:
 	CMPQ         R10, $0x00000015
-	JGE          upper3141
+	JGE          upper3149
 	CMPQ         R10, $0x00000014
-	JGE          upper3142
-	MOVLQZX      -8(R9), R10
+	JGE          upper3150
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	VMULPS       Z5, Z4, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3142:
-	MOVLQZX   -8(R9), R10
+upper3150:
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z5
 	VADDPS    Z5, Z4, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3141:
+upper3149:
 	CMPQ         R10, $0x00000018
-	JGE          upper3157
-	MOVLQZX      -8(R9), R10
+	JGE          upper3165
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	VADDPS       Z5, Z4, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3157:
-	MOVLQZX     -8(R9), R10
+upper3165:
+	MOVLQZX     -12(R9), R10
 	MOVQ        8(CX)(R10*1), R11
 	ANDQ        R8, R11
 	MOVQ        (CX)(R10*1), R10
@@ -6681,198 +6701,202 @@ upper3157:
 	VMOVUPS     Z4, K1, (R10)
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z5, Z6, Z0
-	JMP         decode3007
+	JMP         decode3015
 
-upper3082:
-	CMPQ      R10, $0x00000031
-	JGE       upper3174
-	CMPQ      R10, $0x00000024
-	JGE       upper3175
-	CMPQ      R10, $0x0000001f
-	JGE       upper3176
-	CMPQ      R10, $0x0000001e
-	JGE       upper3177
-	CMPQ      R10, $0x0000001d
-	JGE       upper3178
-	MOVLQZX   -8(R9), R10
-	MOVQ      8(CX)(R10*1), R11
-	ANDQ      R8, R11
-	MOVQ      (CX)(R10*1), R10
-	LEAQ      (R10)(R11*1), R10
-	MOVLQZX   -4(R9), R11
-	MOVQ      8(CX)(R11*1), R12
-	ANDQ      R8, R12
-	MOVQ      (CX)(R11*1), R11
-	LEAQ      (R11)(R12*1), R11
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (R10), K1, Z6
-	VCMPPS    $0x1e, Z5, Z6, K2
-	VMOVUPS.Z (R11), K1, Z5
-	VBLENDMPS Z4, Z5, K2, Z4
-	JMP       decode3007
-
-upper3178:
-	MOVLQZX      -8(R9), R10
-	VBROADCASTSS (DX)(R10*1), Z5
-	MOVLQZX      -4(R9), R10
+upper3090:
+	CMPQ         R10, $0x00000031
+	JGE          upper3182
+	CMPQ         R10, $0x00000024
+	JGE          upper3183
+	CMPQ         R10, $0x0000001f
+	JGE          upper3184
+	CMPQ         R10, $0x0000001e
+	JGE          upper3185
+	CMPQ         R10, $0x0000001d
+	JGE          upper3186
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
-	VXORPS       Z6, Z6, Z6
-	VCMPPS       $0x1e, Z6, Z5, K2
-	VMOVUPS.Z    (R10), K1, Z5
+	MOVLQZX      -8(R9), R11
+	MOVQ         8(CX)(R11*1), R12
+	ANDQ         R8, R12
+	MOVQ         (CX)(R11*1), R11
+	LEAQ         (R11)(R12*1), R11
+	MOVLQZX      -4(R9), R12
+	VBROADCASTSS (DX)(R12*1), Z5
+	VMOVUPS.Z    (R10), K1, Z6
+	VCMPPS       $0x1e, Z5, Z6, K2
+	VMOVUPS.Z    (R11), K1, Z5
 	VBLENDMPS    Z4, Z5, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3177:
+upper3186:
+	MOVLQZX      -12(R9), R10
+	VBROADCASTSS (DX)(R10*1), Z5
 	MOVLQZX      -8(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
 	LEAQ         (R10)(R11*1), R10
 	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Z6
+	VCMPPS       $0x1e, Z6, Z5, K2
+	VMOVUPS.Z    (R10), K1, Z5
+	VBLENDMPS    Z4, Z5, K2, Z4
+	JMP          decode3015
+
+upper3185:
+	MOVLQZX      -12(R9), R10
+	MOVQ         8(CX)(R10*1), R11
+	ANDQ         R8, R11
+	MOVQ         (CX)(R10*1), R10
+	LEAQ         (R10)(R11*1), R10
+	MOVLQZX      -8(R9), R11
 	VBROADCASTSS (DX)(R11*1), Z5
-	VXORPS       Z6, Z6, Z6
+	MOVLQZX      -4(R9), R11
+	VBROADCASTSS (DX)(R11*1), Z6
 	VMOVUPS.Z    (R10), K1, Z7
 	VCMPPS       $0x1e, Z6, Z7, K2
 	VBLENDMPS    Z4, Z5, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3176:
+upper3184:
 	CMPQ         R10, $0x00000020
-	JGE          upper3222
-	MOVLQZX      -8(R9), R10
+	JGE          upper3233
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z6
-	VXORPS       Z7, Z7, Z7
+	MOVLQZX      -4(R9), R10
+	VBROADCASTSS (DX)(R10*1), Z7
 	VCMPPS       $0x1e, Z7, Z5, K2
 	VBLENDMPS    Z4, Z6, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3222:
+upper3233:
 	CMPQ      R10, $0x00000021
-	JGE       upper3232
-	MOVLQZX   -8(R9), R10
+	JGE       upper3244
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z5
 	VSUBPS    Z5, Z4, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3232:
-	MOVLQZX      -8(R9), R10
+upper3244:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	VSUBPS       Z5, Z4, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3175:
+upper3183:
 	CMPQ      R10, $0x0000002c
-	JGE       upper3247
+	JGE       upper3259
 	CMPQ      R10, $0x00000028
-	JGE       upper3248
+	JGE       upper3260
 	CMPQ      R10, $0x00000025
-	JGE       upper3249
-	MOVLQZX   -8(R9), R10
+	JGE       upper3261
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z5
 	VSUBPS    Z4, Z5, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3249:
-	MOVLQZX      -8(R9), R10
+upper3261:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	VSUBPS       Z4, Z5, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3248:
+upper3260:
 	CMPQ      R10, $0x00000029
-	JGE       upper3264
-	MOVLQZX   -8(R9), R10
+	JGE       upper3276
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z5
 	VDIVPS    Z5, Z4, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3264:
-	MOVLQZX      -8(R9), R10
+upper3276:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	VDIVPS       Z5, Z4, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3247:
+upper3259:
 	CMPQ      R10, $0x00000030
-	JGE       upper3279
+	JGE       upper3291
 	CMPQ      R10, $0x0000002d
-	JGE       upper3280
-	MOVLQZX   -8(R9), R10
+	JGE       upper3292
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z5
 	VDIVPS    Z4, Z5, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3280:
-	MOVLQZX      -8(R9), R10
+upper3292:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	VDIVPS       Z4, Z5, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3279:
-	MOVLQZX   -8(R9), R10
+upper3291:
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z5
 	VMINPS    Z4, Z5, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3174:
+upper3182:
 	CMPQ         R10, $0x00000048
-	JGE          upper3304
+	JGE          upper3316
 	CMPQ         R10, $0x00000039
-	JGE          upper3305
+	JGE          upper3317
 	CMPQ         R10, $0x00000035
-	JGE          upper3306
+	JGE          upper3318
 	CMPQ         R10, $0x00000034
-	JGE          upper3307
-	MOVLQZX      -8(R9), R10
+	JGE          upper3319
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	VMINPS       Z4, Z5, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3307:
-	MOVLQZX   -8(R9), R10
+upper3319:
+	MOVLQZX   -12(R9), R10
 	MOVQ      8(CX)(R10*1), R11
 	ANDQ      R8, R11
 	MOVQ      (CX)(R10*1), R10
 	LEAQ      (R10)(R11*1), R10
 	VMOVUPS.Z (R10), K1, Z5
 	VMAXPS    Z4, Z5, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3306:
+upper3318:
 	CMPQ         R10, $0x00000038
-	JGE          upper3322
-	MOVLQZX      -8(R9), R10
+	JGE          upper3334
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	VMAXPS       Z4, Z5, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3322:
-	MOVLQZX      -8(R9), R10
+upper3334:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -6884,16 +6908,16 @@ upper3322:
 	VMOVUPS.Z    (R10), K1, Z7
 	VCMPPS       $0x1e, Z7, Z4, K2
 	VBLENDMPS    Z5, Z6, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3305:
+upper3317:
 	CMPQ         R10, $0x00000041
-	JGE          upper3340
+	JGE          upper3352
 	CMPQ         R10, $0x0000003d
-	JGE          upper3341
+	JGE          upper3353
 	CMPQ         R10, $0x0000003c
-	JGE          upper3342
-	MOVLQZX      -8(R9), R10
+	JGE          upper3354
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X6
@@ -6901,10 +6925,10 @@ upper3305:
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VBLENDMPS    Z6, Z7, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3342:
-	MOVLQZX      -8(R9), R10
+upper3354:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -6916,12 +6940,12 @@ upper3342:
 	VMOVUPS.Z    (R10), K1, Z7
 	VCMPPS       $0x1e, Z4, Z7, K2
 	VBLENDMPS    Z5, Z6, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3341:
+upper3353:
 	CMPQ         R10, $0x00000040
-	JGE          upper3363
-	MOVLQZX      -8(R9), R10
+	JGE          upper3375
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X6
@@ -6929,10 +6953,10 @@ upper3341:
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VBLENDMPS    Z6, Z7, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3363:
-	MOVLQZX      -8(R9), R10
+upper3375:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -6944,14 +6968,14 @@ upper3363:
 	VMOVUPS.Z    (R10), K1, Z7
 	VCMPPS       $0x1d, Z7, Z4, K2
 	VBLENDMPS    Z5, Z6, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3340:
+upper3352:
 	CMPQ         R10, $0x00000045
-	JGE          upper3384
+	JGE          upper3396
 	CMPQ         R10, $0x00000044
-	JGE          upper3385
-	MOVLQZX      -8(R9), R10
+	JGE          upper3397
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X6
@@ -6959,10 +6983,10 @@ upper3340:
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x1d, Z5, Z4, K2
 	VBLENDMPS    Z6, Z7, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3385:
-	MOVLQZX      -8(R9), R10
+upper3397:
+	MOVLQZX      -12(R9), R10
 	MOVQ         8(CX)(R10*1), R11
 	ANDQ         R8, R11
 	MOVQ         (CX)(R10*1), R10
@@ -6974,10 +6998,10 @@ upper3385:
 	VMOVUPS.Z    (R10), K1, Z7
 	VCMPPS       $0x1d, Z4, Z7, K2
 	VBLENDMPS    Z5, Z6, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3384:
-	MOVLQZX      -8(R9), R10
+upper3396:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
 	MOVL         $0x3f800000, R10
 	VMOVD        R10, X6
@@ -6985,44 +7009,44 @@ upper3384:
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x1d, Z4, Z5, K2
 	VBLENDMPS    Z6, Z7, K2, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3304:
+upper3316:
 	CMPQ   R10, $0x0000005c
-	JGE    upper3414
+	JGE    upper3426
 	CMPQ   R10, $0x0000004c
-	JGE    upper3415
+	JGE    upper3427
 	VPSLLD $0x17, Z4, Z4
-	JMP    decode3007
+	JMP    decode3015
 
-upper3415:
+upper3427:
 	CMPQ      R10, $0x00000054
-	JGE       upper3419
+	JGE       upper3431
 	CMPQ      R10, $0x00000050
-	JGE       upper3420
+	JGE       upper3432
 	VPSRLD    $0x17, Z4, Z4
 	VCVTDQ2PS Z4, Z4
-	JMP       decode3007
+	JMP       decode3015
 
-upper3420:
+upper3432:
 	VSQRTPS Z4, Z4
-	JMP     decode3007
+	JMP     decode3015
 
-upper3419:
+upper3431:
 	CMPQ         R10, $0x0000005b
-	JGE          upper3428
+	JGE          upper3440
 	MOVL         $0x7fffffff, R10
 	VMOVD        R10, X5
 	VBROADCASTSS X5, Z5
 	VANDPS       Z5, Z4, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3428:
-	MOVLQZX      -8(R9), R10
+upper3440:
+	MOVLQZX      -12(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z4
-	MOVLQZX      -4(R9), R10
+	MOVLQZX      -8(R9), R10
 	VBROADCASTSS (DX)(R10*1), Z5
-	VBROADCASTSS first+88(FP), Z6
+	VBROADCASTSS first+96(FP), Z6
 	VMOVUPS      laneNumbers<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
 	VMOVD        AX, X7
@@ -7068,18 +7092,18 @@ upper3428:
 	VPSRLD       $0x08, Z4, Z4
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z5, Z4, Z4
-	JMP          decode3007
+	JMP          decode3015
 
-upper3414:
+upper3426:
 	CMPQ          R10, $0x00000060
-	JGE           upper3472
+	JGE           upper3484
 	VXORPS        Z5, Z5, Z5
 	VCMPPS        $0x1e, Z5, Z4, K2
 	KANDW         K1, K2, K2
 	KMOVW         K2, R10
 	TESTQ         R10, R10
-	JEQ           finish3007
-	VBROADCASTSS  first+88(FP), Z6
+	JEQ           finish3015
+	VBROADCASTSS  first+96(FP), Z6
 	VMOVUPS       laneNumbers<>+0(SB), Z7
 	VPADDD        Z7, Z6, Z6
 	VMOVD         AX, X7
@@ -7096,19 +7120,19 @@ upper3414:
 	POPCNTQ       R10, R10
 	ADDQ          R10, SI
 	VPADDD        Z7, Z6, Z6
-	JMP           decode3007
+	JMP           decode3015
 
-upper3472:
-	JMP finish3007
-	JMP decode3007
+upper3484:
+	JMP finish3015
+	JMP decode3015
 
-finish3007:
+finish3015:
 	LEAQ 16(AX), AX
 	CMPQ AX, DI
-	JLT  again2998
+	JLT  again3006
 
-done2998:
-	MOVQ          SI, listed+96(FP)
+done3006:
+	MOVQ          SI, listed+104(FP)
 	VADDPS        Z1, Z0, Z0
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z0, Z0
@@ -7120,6 +7144,6 @@ done2998:
 	VADDPS        X1, X0, X0
 	VMOVSHDUP     X0, X1
 	VADDSS        X1, X0, X0
-	VMOVSS        X0, poison+104(FP)
+	VMOVSS        X0, poison+112(FP)
 	VZEROUPPER
 	RET

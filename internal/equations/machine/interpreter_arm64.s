@@ -44,8 +44,8 @@ DATA setLanes<>+112(SB)/8, $0x0000000000030201
 DATA setLanes<>+120(SB)/8, $0x0000000003020100
 GLOBL setLanes<>(SB), RODATA|NOPTR, $128
 
-TEXT ·interpretNEON(SB), NOSPLIT, $0-108
-	MOVD ZR, R0
+TEXT ·interpretNEON(SB), NOSPLIT, $0-116
+	MOVD lo+80(FP), R0
 	MOVD vectors+24(FP), R1
 	MOVD scalars_base+32(FP), R2
 	MOVD list_base+56(FP), R3
@@ -54,7 +54,7 @@ TEXT ·interpretNEON(SB), NOSPLIT, $0-108
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD lanes+80(FP), R5
+	MOVD hi+88(FP), R5
 	ADD $-63, R5, R5
 	CMP R5, R0; BGE done11
 again11:
@@ -79,12 +79,12 @@ again11:
 	MOVD code_base+0(FP), R7
 decode32:
 	MOVWU (R7), R8
-	ADD $12, R7, R7
+	ADD $16, R7, R7
 	CMP $12, R8; BGE upper35
 	CMP $8, R8; BGE upper36
 	CMP $4, R8; BGE upper37
 	CMP $1, R8; BGE upper38
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -112,7 +112,7 @@ decode32:
 	FMOVQ 240(R9), F19
 	B decode32
 upper38:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -134,7 +134,7 @@ upper38:
 	VMOV V20.B16, V19.B16
 	B decode32
 upper37:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -164,7 +164,7 @@ upper37:
 upper36:
 	CMP $10, R8; BGE upper105
 	CMP $9, R8; BGE upper106
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -174,7 +174,7 @@ upper36:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -234,11 +234,11 @@ upper36:
 	VMOV V21.B16, V31.B16; VFMLA V20.S4, V19.S4, V31.S4; VMOV V31.B16, V19.B16
 	B decode32
 upper106:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -283,7 +283,7 @@ upper106:
 	B decode32
 upper105:
 	CMP $11, R8; BGE upper208
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -293,7 +293,7 @@ upper105:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -331,11 +331,11 @@ upper105:
 	VMOV V20.B16, V31.B16; VFMLA V21.S4, V19.S4, V31.S4; VMOV V31.B16, V19.B16
 	B decode32
 upper208:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V21.S4]
@@ -362,7 +362,7 @@ upper35:
 	CMP $15, R8; BGE upper274
 	CMP $14, R8; BGE upper275
 	CMP $13, R8; BGE upper276
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -372,7 +372,7 @@ upper35:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -432,11 +432,11 @@ upper35:
 	VFMLA V21.S4, V20.S4, V19.S4
 	B decode32
 upper276:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -480,7 +480,7 @@ upper276:
 	VFMLA V21.S4, V20.S4, V19.S4
 	B decode32
 upper275:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -490,7 +490,7 @@ upper275:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -529,11 +529,11 @@ upper275:
 	B decode32
 upper274:
 	CMP $16, R8; BGE upper419
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V21.S4]
@@ -555,7 +555,7 @@ upper274:
 	VFMLA V21.S4, V20.S4, V19.S4
 	B decode32
 upper419:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -601,7 +601,7 @@ upper419:
 upper273:
 	CMP $21, R8; BGE upper481
 	CMP $20, R8; BGE upper482
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -623,7 +623,7 @@ upper273:
 	WORD $0x6e34de73 // FMUL V19
 	B decode32
 upper482:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -668,7 +668,7 @@ upper482:
 	B decode32
 upper481:
 	CMP $24, R8; BGE upper542
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -690,7 +690,7 @@ upper481:
 	WORD $0x4e34d673 // FADD V19
 	B decode32
 upper542:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -740,7 +740,7 @@ upper272:
 	CMP $31, R8; BGE upper605
 	CMP $30, R8; BGE upper606
 	CMP $29, R8; BGE upper607
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -750,7 +750,7 @@ upper272:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -760,7 +760,10 @@ upper272:
 	MOVD (R15), R10
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
-	VMOVI $0, V20.B16
+	ADD $-4, R7, R15
+	MOVWU (R15), R11
+	ADD R11<<0, R2, R15
+	VLD1R (R15), [V20.S4]
 	FMOVQ 0(R9), F21
 	WORD $0x6eb4e6b6 // FCMGT V22
 	FMOVQ 0(R10), F21
@@ -827,11 +830,11 @@ upper272:
 	VBIF V22.B16, V20.B16, V19.B16
 	B decode32
 upper607:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -841,7 +844,10 @@ upper607:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	VMOVI $0, V21.B16
+	ADD $-4, R7, R15
+	MOVWU (R15), R10
+	ADD R10<<0, R2, R15
+	VLD1R (R15), [V21.S4]
 	WORD $0x6eb5e696 // FCMGT V22
 	FMOVQ 0(R9), F23
 	VBIF V22.B16, V23.B16, V4.B16
@@ -892,7 +898,7 @@ upper607:
 	VBIF V22.B16, V20.B16, V19.B16
 	B decode32
 upper606:
-	ADD $-8, R7, R15
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -902,11 +908,14 @@ upper606:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V20.S4]
-	VMOVI $0, V21.B16
+	ADD $-4, R7, R15
+	MOVWU (R15), R10
+	ADD R10<<0, R2, R15
+	VLD1R (R15), [V21.S4]
 	FMOVQ 0(R9), F22
 	WORD $0x6eb5e6d7 // FCMGT V23
 	VBIF V23.B16, V20.B16, V4.B16
@@ -957,16 +966,19 @@ upper606:
 	VBIF V23.B16, V20.B16, V19.B16
 	B decode32
 upper605:
-	CMP $32, R8; BGE upper801
-	ADD $-8, R7, R15
+	CMP $32, R8; BGE upper804
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V21.S4]
-	VMOVI $0, V22.B16
+	ADD $-4, R7, R15
+	MOVWU (R15), R9
+	ADD R9<<0, R2, R15
+	VLD1R (R15), [V22.S4]
 	WORD $0x6eb6e697 // FCMGT V23
 	VBIF V23.B16, V21.B16, V4.B16
 	WORD $0x6eb6e697 // FCMGT V23
@@ -1000,9 +1012,9 @@ upper605:
 	WORD $0x6eb6e697 // FCMGT V23
 	VBIF V23.B16, V21.B16, V19.B16
 	B decode32
-upper801:
-	CMP $33, R8; BGE upper841
-	ADD $-8, R7, R15
+upper804:
+	CMP $33, R8; BGE upper845
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1045,8 +1057,8 @@ upper801:
 	FMOVQ 240(R9), F20
 	WORD $0x4eb4d673 // FSUB V19
 	B decode32
-upper841:
-	ADD $-8, R7, R15
+upper845:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1068,10 +1080,10 @@ upper841:
 	WORD $0x4eb4d673 // FSUB V19
 	B decode32
 upper604:
-	CMP $44, R8; BGE upper901
-	CMP $40, R8; BGE upper902
-	CMP $37, R8; BGE upper903
-	ADD $-8, R7, R15
+	CMP $44, R8; BGE upper905
+	CMP $40, R8; BGE upper906
+	CMP $37, R8; BGE upper907
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1114,8 +1126,8 @@ upper604:
 	FMOVQ 240(R9), F20
 	WORD $0x4eb3d693 // FSUB V19
 	B decode32
-upper903:
-	ADD $-8, R7, R15
+upper907:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1136,9 +1148,9 @@ upper903:
 	WORD $0x4eb2d692 // FSUB V18
 	WORD $0x4eb3d693 // FSUB V19
 	B decode32
-upper902:
-	CMP $41, R8; BGE upper963
-	ADD $-8, R7, R15
+upper906:
+	CMP $41, R8; BGE upper967
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1181,8 +1193,8 @@ upper902:
 	FMOVQ 240(R9), F20
 	WORD $0x6e34fe73 // FDIV V19
 	B decode32
-upper963:
-	ADD $-8, R7, R15
+upper967:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1203,10 +1215,10 @@ upper963:
 	WORD $0x6e34fe52 // FDIV V18
 	WORD $0x6e34fe73 // FDIV V19
 	B decode32
-upper901:
-	CMP $48, R8; BGE upper1023
-	CMP $45, R8; BGE upper1024
-	ADD $-8, R7, R15
+upper905:
+	CMP $48, R8; BGE upper1027
+	CMP $45, R8; BGE upper1028
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1249,8 +1261,8 @@ upper901:
 	FMOVQ 240(R9), F20
 	WORD $0x6e33fe93 // FDIV V19
 	B decode32
-upper1024:
-	ADD $-8, R7, R15
+upper1028:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1271,8 +1283,8 @@ upper1024:
 	WORD $0x6e32fe92 // FDIV V18
 	WORD $0x6e33fe93 // FDIV V19
 	B decode32
-upper1023:
-	ADD $-8, R7, R15
+upper1027:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1332,11 +1344,11 @@ upper1023:
 	VMOV V19.B16, V19.B16; VBIT V21.B16, V20.B16, V19.B16
 	B decode32
 upper603:
-	CMP $72, R8; BGE upper1139
-	CMP $57, R8; BGE upper1140
-	CMP $53, R8; BGE upper1141
-	CMP $52, R8; BGE upper1142
-	ADD $-8, R7, R15
+	CMP $72, R8; BGE upper1143
+	CMP $57, R8; BGE upper1144
+	CMP $53, R8; BGE upper1145
+	CMP $52, R8; BGE upper1146
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1373,8 +1385,8 @@ upper603:
 	WORD $0x6eb4e675 // FCMGT V21
 	VMOV V19.B16, V19.B16; VBIT V21.B16, V20.B16, V19.B16
 	B decode32
-upper1142:
-	ADD $-8, R7, R15
+upper1146:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1433,9 +1445,9 @@ upper1142:
 	WORD $0x6eb3e695 // FCMGT V21
 	VMOV V19.B16, V19.B16; VBIT V21.B16, V20.B16, V19.B16
 	B decode32
-upper1141:
-	CMP $56, R8; BGE upper1234
-	ADD $-8, R7, R15
+upper1145:
+	CMP $56, R8; BGE upper1238
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1472,8 +1484,8 @@ upper1141:
 	WORD $0x6eb3e695 // FCMGT V21
 	VMOV V19.B16, V19.B16; VBIT V21.B16, V20.B16, V19.B16
 	B decode32
-upper1234:
-	ADD $-8, R7, R15
+upper1238:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1534,11 +1546,11 @@ upper1234:
 	WORD $0x6eb6e677 // FCMGT V23
 	VMOV V21.B16, V19.B16; VBIT V23.B16, V20.B16, V19.B16
 	B decode32
-upper1140:
-	CMP $65, R8; BGE upper1328
-	CMP $61, R8; BGE upper1329
-	CMP $60, R8; BGE upper1330
-	ADD $-8, R7, R15
+upper1144:
+	CMP $65, R8; BGE upper1332
+	CMP $61, R8; BGE upper1333
+	CMP $60, R8; BGE upper1334
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1577,8 +1589,8 @@ upper1140:
 	WORD $0x6eb4e677 // FCMGT V23
 	VMOV V22.B16, V19.B16; VBIT V23.B16, V21.B16, V19.B16
 	B decode32
-upper1330:
-	ADD $-8, R7, R15
+upper1334:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1639,9 +1651,9 @@ upper1330:
 	WORD $0x6eb3e6d7 // FCMGT V23
 	VMOV V21.B16, V19.B16; VBIT V23.B16, V20.B16, V19.B16
 	B decode32
-upper1329:
-	CMP $64, R8; BGE upper1426
-	ADD $-8, R7, R15
+upper1333:
+	CMP $64, R8; BGE upper1430
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1680,8 +1692,8 @@ upper1329:
 	WORD $0x6eb3e697 // FCMGT V23
 	VMOV V22.B16, V19.B16; VBIT V23.B16, V21.B16, V19.B16
 	B decode32
-upper1426:
-	ADD $-8, R7, R15
+upper1430:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1742,10 +1754,10 @@ upper1426:
 	WORD $0x6e36e677 // FCMGE V23
 	VMOV V21.B16, V19.B16; VBIT V23.B16, V20.B16, V19.B16
 	B decode32
-upper1328:
-	CMP $69, R8; BGE upper1522
-	CMP $68, R8; BGE upper1523
-	ADD $-8, R7, R15
+upper1332:
+	CMP $69, R8; BGE upper1526
+	CMP $68, R8; BGE upper1527
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1784,8 +1796,8 @@ upper1328:
 	WORD $0x6e34e677 // FCMGE V23
 	VMOV V22.B16, V19.B16; VBIT V23.B16, V21.B16, V19.B16
 	B decode32
-upper1523:
-	ADD $-8, R7, R15
+upper1527:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -1846,8 +1858,8 @@ upper1523:
 	WORD $0x6e33e6d7 // FCMGE V23
 	VMOV V21.B16, V19.B16; VBIT V23.B16, V20.B16, V19.B16
 	B decode32
-upper1522:
-	ADD $-8, R7, R15
+upper1526:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
@@ -1886,9 +1898,9 @@ upper1522:
 	WORD $0x6e33e697 // FCMGE V23
 	VMOV V22.B16, V19.B16; VBIT V23.B16, V21.B16, V19.B16
 	B decode32
-upper1139:
-	CMP $92, R8; BGE upper1657
-	CMP $76, R8; BGE upper1658
+upper1143:
+	CMP $92, R8; BGE upper1661
+	CMP $76, R8; BGE upper1662
 	VSHL $23, V4.S4, V4.S4
 	VSHL $23, V5.S4, V5.S4
 	VSHL $23, V6.S4, V6.S4
@@ -1906,9 +1918,9 @@ upper1139:
 	VSHL $23, V18.S4, V18.S4
 	VSHL $23, V19.S4, V19.S4
 	B decode32
-upper1658:
-	CMP $84, R8; BGE upper1677
-	CMP $80, R8; BGE upper1678
+upper1662:
+	CMP $84, R8; BGE upper1681
+	CMP $80, R8; BGE upper1682
 	VUSHR $23, V4.S4, V20.S4
 	WORD $0x4e21da84 // SCVTF V4
 	VUSHR $23, V5.S4, V20.S4
@@ -1942,7 +1954,7 @@ upper1658:
 	VUSHR $23, V19.S4, V20.S4
 	WORD $0x4e21da93 // SCVTF V19
 	B decode32
-upper1678:
+upper1682:
 	WORD $0x6ea1f884 // FSQRT V4
 	WORD $0x6ea1f8a5 // FSQRT V5
 	WORD $0x6ea1f8c6 // FSQRT V6
@@ -1960,8 +1972,8 @@ upper1678:
 	WORD $0x6ea1fa52 // FSQRT V18
 	WORD $0x6ea1fa73 // FSQRT V19
 	B decode32
-upper1677:
-	CMP $91, R8; BGE upper1731
+upper1681:
+	CMP $91, R8; BGE upper1735
 	MOVW $0x7fffffff, R15; VDUP R15, V20.S4
 	VAND V20.B16, V4.B16, V4.B16
 	VAND V20.B16, V5.B16, V5.B16
@@ -1980,16 +1992,16 @@ upper1677:
 	VAND V20.B16, V18.B16, V18.B16
 	VAND V20.B16, V19.B16, V19.B16
 	B decode32
-upper1731:
-	ADD $-8, R7, R15
+upper1735:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V20.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V21.S4]
-	MOVWU first+88(FP), R15; VDUP R15, V22.S4
+	MOVWU first+96(FP), R15; VDUP R15, V22.S4
 	MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V23.S4]
 	VADD V23.S4, V22.S4, V24.S4
 	VDUP R0, V22.S4
@@ -2353,8 +2365,8 @@ upper1731:
 	WORD $0x4e21dab6 // SCVTF V22
 	WORD $0x6e34ded3 // FMUL V19
 	B decode32
-upper1657:
-	CMP $96, R8; BGE upper2120
+upper1661:
+	CMP $96, R8; BGE upper2124
 	VMOVI $0, V20.B16
 	WORD $0x6eb4e495 // FCMGT V21
 	WORD $0x6eb4e4b6 // FCMGT V22
@@ -2390,7 +2402,7 @@ upper1657:
 	MOVD $laneBits<>(SB), R15; VLD1 (R15), [V31.S4]
 	VAND V21.B16, V31.B16, V31.B16; VADDV V31.S4, V31; VMOV V31.S[0], R8
 	CBZ R8, finish32
-	MOVWU first+88(FP), R15; VDUP R15, V21.S4
+	MOVWU first+96(FP), R15; VDUP R15, V21.S4
 	MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V22.S4]
 	VADD V22.S4, V21.S4, V23.S4
 	VDUP R0, V21.S4
@@ -2557,17 +2569,17 @@ upper1657:
 	MOVD $0x4332322132212110, R17; LSL $2, R8, R16; LSR R16, R17; AND $15, R17; ADD R17, R4
 	VADD V21.S4, V23.S4, V23.S4
 	B decode32
-upper2120:
+upper2124:
 	B finish32
 	B decode32
 finish32:
 	ADD $64, R0, R0
 	CMP R5, R0; BLT again11
 done11:
-	MOVD lanes+80(FP), R5
+	MOVD hi+88(FP), R5
 	ADD $-15, R5, R5
-	CMP R5, R0; BGE done2235
-again2235:
+	CMP R5, R0; BGE done2239
+again2239:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
@@ -2575,14 +2587,14 @@ again2235:
 	ADD $0, R0, R6
 	LSL $2, R6
 	MOVD code_base+0(FP), R7
-decode2244:
+decode2248:
 	MOVWU (R7), R8
-	ADD $12, R7, R7
-	CMP $12, R8; BGE upper2247
-	CMP $8, R8; BGE upper2248
-	CMP $4, R8; BGE upper2249
-	CMP $1, R8; BGE upper2250
-	ADD $-8, R7, R15
+	ADD $16, R7, R7
+	CMP $12, R8; BGE upper2251
+	CMP $8, R8; BGE upper2252
+	CMP $4, R8; BGE upper2253
+	CMP $1, R8; BGE upper2254
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2596,9 +2608,9 @@ decode2244:
 	FMOVQ 16(R9), F5
 	FMOVQ 32(R9), F6
 	FMOVQ 48(R9), F7
-	B decode2244
-upper2250:
-	ADD $-8, R7, R15
+	B decode2248
+upper2254:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -2606,9 +2618,9 @@ upper2250:
 	VMOV V8.B16, V5.B16
 	VMOV V8.B16, V6.B16
 	VMOV V8.B16, V7.B16
-	B decode2244
-upper2249:
-	ADD $-8, R7, R15
+	B decode2248
+upper2253:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2622,11 +2634,11 @@ upper2249:
 	FMOVQ F5, 16(R9)
 	FMOVQ F6, 32(R9)
 	FMOVQ F7, 48(R9)
-	B decode2244
-upper2248:
-	CMP $10, R8; BGE upper2281
-	CMP $9, R8; BGE upper2282
-	ADD $-8, R7, R15
+	B decode2248
+upper2252:
+	CMP $10, R8; BGE upper2285
+	CMP $9, R8; BGE upper2286
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2636,7 +2648,7 @@ upper2248:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -2658,13 +2670,13 @@ upper2248:
 	FMOVQ 48(R9), F8
 	FMOVQ 48(R10), F9
 	VMOV V9.B16, V31.B16; VFMLA V8.S4, V7.S4, V31.S4; VMOV V31.B16, V7.B16
-	B decode2244
-upper2282:
-	ADD $-8, R7, R15
+	B decode2248
+upper2286:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2682,10 +2694,10 @@ upper2282:
 	VMOV V9.B16, V31.B16; VFMLA V8.S4, V6.S4, V31.S4; VMOV V31.B16, V6.B16
 	FMOVQ 48(R9), F9
 	VMOV V9.B16, V31.B16; VFMLA V8.S4, V7.S4, V31.S4; VMOV V31.B16, V7.B16
-	B decode2244
-upper2281:
-	CMP $11, R8; BGE upper2324
-	ADD $-8, R7, R15
+	B decode2248
+upper2285:
+	CMP $11, R8; BGE upper2328
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2695,7 +2707,7 @@ upper2281:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -2707,13 +2719,13 @@ upper2281:
 	VMOV V8.B16, V31.B16; VFMLA V9.S4, V6.S4, V31.S4; VMOV V31.B16, V6.B16
 	FMOVQ 48(R9), F9
 	VMOV V8.B16, V31.B16; VFMLA V9.S4, V7.S4, V31.S4; VMOV V31.B16, V7.B16
-	B decode2244
-upper2324:
-	ADD $-8, R7, R15
+	B decode2248
+upper2328:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V9.S4]
@@ -2721,14 +2733,14 @@ upper2324:
 	VMOV V9.B16, V31.B16; VFMLA V8.S4, V5.S4, V31.S4; VMOV V31.B16, V5.B16
 	VMOV V9.B16, V31.B16; VFMLA V8.S4, V6.S4, V31.S4; VMOV V31.B16, V6.B16
 	VMOV V9.B16, V31.B16; VFMLA V8.S4, V7.S4, V31.S4; VMOV V31.B16, V7.B16
-	B decode2244
-upper2247:
-	CMP $28, R8; BGE upper2352
-	CMP $17, R8; BGE upper2353
-	CMP $15, R8; BGE upper2354
-	CMP $14, R8; BGE upper2355
-	CMP $13, R8; BGE upper2356
-	ADD $-8, R7, R15
+	B decode2248
+upper2251:
+	CMP $28, R8; BGE upper2356
+	CMP $17, R8; BGE upper2357
+	CMP $15, R8; BGE upper2358
+	CMP $14, R8; BGE upper2359
+	CMP $13, R8; BGE upper2360
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2738,7 +2750,7 @@ upper2247:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -2760,13 +2772,13 @@ upper2247:
 	FMOVQ 48(R9), F8
 	FMOVQ 48(R10), F9
 	VFMLA V9.S4, V8.S4, V7.S4
-	B decode2244
-upper2356:
-	ADD $-8, R7, R15
+	B decode2248
+upper2360:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2784,9 +2796,9 @@ upper2356:
 	VFMLA V9.S4, V8.S4, V6.S4
 	FMOVQ 48(R9), F9
 	VFMLA V9.S4, V8.S4, V7.S4
-	B decode2244
-upper2355:
-	ADD $-8, R7, R15
+	B decode2248
+upper2359:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2796,7 +2808,7 @@ upper2355:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -2808,14 +2820,14 @@ upper2355:
 	VFMLA V8.S4, V9.S4, V6.S4
 	FMOVQ 48(R9), F9
 	VFMLA V8.S4, V9.S4, V7.S4
-	B decode2244
-upper2354:
-	CMP $16, R8; BGE upper2415
-	ADD $-8, R7, R15
+	B decode2248
+upper2358:
+	CMP $16, R8; BGE upper2419
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V9.S4]
@@ -2823,9 +2835,9 @@ upper2354:
 	VFMLA V9.S4, V8.S4, V5.S4
 	VFMLA V9.S4, V8.S4, V6.S4
 	VFMLA V9.S4, V8.S4, V7.S4
-	B decode2244
-upper2415:
-	ADD $-8, R7, R15
+	B decode2248
+upper2419:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2843,11 +2855,11 @@ upper2415:
 	WORD $0x6e28dcc6 // FMUL V6
 	FMOVQ 48(R9), F8
 	WORD $0x6e28dce7 // FMUL V7
-	B decode2244
-upper2353:
-	CMP $21, R8; BGE upper2441
-	CMP $20, R8; BGE upper2442
-	ADD $-8, R7, R15
+	B decode2248
+upper2357:
+	CMP $21, R8; BGE upper2445
+	CMP $20, R8; BGE upper2446
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -2855,9 +2867,9 @@ upper2353:
 	WORD $0x6e28dca5 // FMUL V5
 	WORD $0x6e28dcc6 // FMUL V6
 	WORD $0x6e28dce7 // FMUL V7
-	B decode2244
-upper2442:
-	ADD $-8, R7, R15
+	B decode2248
+upper2446:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2875,10 +2887,10 @@ upper2442:
 	WORD $0x4e28d4c6 // FADD V6
 	FMOVQ 48(R9), F8
 	WORD $0x4e28d4e7 // FADD V7
-	B decode2244
-upper2441:
-	CMP $24, R8; BGE upper2466
-	ADD $-8, R7, R15
+	B decode2248
+upper2445:
+	CMP $24, R8; BGE upper2470
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -2886,9 +2898,9 @@ upper2441:
 	WORD $0x4e28d4a5 // FADD V5
 	WORD $0x4e28d4c6 // FADD V6
 	WORD $0x4e28d4e7 // FADD V7
-	B decode2244
-upper2466:
-	ADD $-8, R7, R15
+	B decode2248
+upper2470:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2907,14 +2919,14 @@ upper2466:
 	VFMLA V8.S4, V6.S4, V2.S4
 	FMOVQ F7, 48(R9)
 	VFMLA V8.S4, V7.S4, V3.S4
-	B decode2244
-upper2352:
-	CMP $49, R8; BGE upper2491
-	CMP $36, R8; BGE upper2492
-	CMP $31, R8; BGE upper2493
-	CMP $30, R8; BGE upper2494
-	CMP $29, R8; BGE upper2495
-	ADD $-8, R7, R15
+	B decode2248
+upper2356:
+	CMP $49, R8; BGE upper2495
+	CMP $36, R8; BGE upper2496
+	CMP $31, R8; BGE upper2497
+	CMP $30, R8; BGE upper2498
+	CMP $29, R8; BGE upper2499
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -2924,7 +2936,7 @@ upper2352:
 	MOVD (R15), R9
 	ADD R10<<0, R9, R15
 	ADD $0, R15, R9
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -2934,7 +2946,10 @@ upper2352:
 	MOVD (R15), R10
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
-	VMOVI $0, V8.B16
+	ADD $-4, R7, R15
+	MOVWU (R15), R11
+	ADD R11<<0, R2, R15
+	VLD1R (R15), [V8.S4]
 	FMOVQ 0(R9), F9
 	WORD $0x6ea8e52a // FCMGT V10
 	FMOVQ 0(R10), F9
@@ -2951,37 +2966,12 @@ upper2352:
 	WORD $0x6ea8e52a // FCMGT V10
 	FMOVQ 48(R10), F8
 	VBIF V10.B16, V8.B16, V7.B16
-	B decode2244
-upper2495:
-	ADD $-8, R7, R15
+	B decode2248
+upper2499:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
-	ADD $-4, R7, R15
-	MOVWU (R15), R9
-	ADD R9<<0, R1, R15
-	ADD $8, R15, R15
-	MOVD (R15), R10
-	AND R6, R10
-	ADD R9<<0, R1, R15
-	MOVD (R15), R9
-	ADD R10<<0, R9, R15
-	ADD $0, R15, R9
-	VMOVI $0, V9.B16
-	WORD $0x6ea9e50a // FCMGT V10
-	FMOVQ 0(R9), F11
-	VBIF V10.B16, V11.B16, V4.B16
-	WORD $0x6ea9e50a // FCMGT V10
-	FMOVQ 16(R9), F11
-	VBIF V10.B16, V11.B16, V5.B16
-	WORD $0x6ea9e50a // FCMGT V10
-	FMOVQ 32(R9), F11
-	VBIF V10.B16, V11.B16, V6.B16
-	WORD $0x6ea9e50a // FCMGT V10
-	FMOVQ 48(R9), F8
-	VBIF V10.B16, V8.B16, V7.B16
-	B decode2244
-upper2494:
 	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
@@ -2995,8 +2985,39 @@ upper2494:
 	ADD $-4, R7, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea9e50a // FCMGT V10
+	FMOVQ 0(R9), F11
+	VBIF V10.B16, V11.B16, V4.B16
+	WORD $0x6ea9e50a // FCMGT V10
+	FMOVQ 16(R9), F11
+	VBIF V10.B16, V11.B16, V5.B16
+	WORD $0x6ea9e50a // FCMGT V10
+	FMOVQ 32(R9), F11
+	VBIF V10.B16, V11.B16, V6.B16
+	WORD $0x6ea9e50a // FCMGT V10
+	FMOVQ 48(R9), F8
+	VBIF V10.B16, V8.B16, V7.B16
+	B decode2248
+upper2498:
+	ADD $-12, R7, R15
+	MOVWU (R15), R9
+	ADD R9<<0, R1, R15
+	ADD $8, R15, R15
+	MOVD (R15), R10
+	AND R6, R10
+	ADD R9<<0, R1, R15
+	MOVD (R15), R9
+	ADD R10<<0, R9, R15
+	ADD $0, R15, R9
+	ADD $-8, R7, R15
+	MOVWU (R15), R10
+	ADD R10<<0, R2, R15
 	VLD1R (R15), [V8.S4]
-	VMOVI $0, V9.B16
+	ADD $-4, R7, R15
+	MOVWU (R15), R10
+	ADD R10<<0, R2, R15
+	VLD1R (R15), [V9.S4]
 	FMOVQ 0(R9), F10
 	WORD $0x6ea9e54b // FCMGT V11
 	VBIF V11.B16, V8.B16, V4.B16
@@ -3009,18 +3030,21 @@ upper2494:
 	FMOVQ 48(R9), F10
 	WORD $0x6ea9e54b // FCMGT V11
 	VBIF V11.B16, V8.B16, V7.B16
-	B decode2244
-upper2493:
-	CMP $32, R8; BGE upper2569
-	ADD $-8, R7, R15
+	B decode2248
+upper2497:
+	CMP $32, R8; BGE upper2576
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V9.S4]
-	VMOVI $0, V10.B16
+	ADD $-4, R7, R15
+	MOVWU (R15), R9
+	ADD R9<<0, R2, R15
+	VLD1R (R15), [V10.S4]
 	WORD $0x6eaae50b // FCMGT V11
 	VBIF V11.B16, V9.B16, V4.B16
 	WORD $0x6eaae50b // FCMGT V11
@@ -3029,10 +3053,10 @@ upper2493:
 	VBIF V11.B16, V9.B16, V6.B16
 	WORD $0x6eaae50b // FCMGT V11
 	VBIF V11.B16, V9.B16, V7.B16
-	B decode2244
-upper2569:
-	CMP $33, R8; BGE upper2585
-	ADD $-8, R7, R15
+	B decode2248
+upper2576:
+	CMP $33, R8; BGE upper2593
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3050,9 +3074,9 @@ upper2569:
 	WORD $0x4ea8d4c6 // FSUB V6
 	FMOVQ 48(R9), F8
 	WORD $0x4ea8d4e7 // FSUB V7
-	B decode2244
-upper2585:
-	ADD $-8, R7, R15
+	B decode2248
+upper2593:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3060,12 +3084,12 @@ upper2585:
 	WORD $0x4ea8d4a5 // FSUB V5
 	WORD $0x4ea8d4c6 // FSUB V6
 	WORD $0x4ea8d4e7 // FSUB V7
-	B decode2244
-upper2492:
-	CMP $44, R8; BGE upper2609
-	CMP $40, R8; BGE upper2610
-	CMP $37, R8; BGE upper2611
-	ADD $-8, R7, R15
+	B decode2248
+upper2496:
+	CMP $44, R8; BGE upper2617
+	CMP $40, R8; BGE upper2618
+	CMP $37, R8; BGE upper2619
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3083,9 +3107,9 @@ upper2492:
 	WORD $0x4ea6d506 // FSUB V6
 	FMOVQ 48(R9), F8
 	WORD $0x4ea7d507 // FSUB V7
-	B decode2244
-upper2611:
-	ADD $-8, R7, R15
+	B decode2248
+upper2619:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3093,10 +3117,10 @@ upper2611:
 	WORD $0x4ea5d505 // FSUB V5
 	WORD $0x4ea6d506 // FSUB V6
 	WORD $0x4ea7d507 // FSUB V7
-	B decode2244
-upper2610:
-	CMP $41, R8; BGE upper2635
-	ADD $-8, R7, R15
+	B decode2248
+upper2618:
+	CMP $41, R8; BGE upper2643
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3114,9 +3138,9 @@ upper2610:
 	WORD $0x6e28fcc6 // FDIV V6
 	FMOVQ 48(R9), F8
 	WORD $0x6e28fce7 // FDIV V7
-	B decode2244
-upper2635:
-	ADD $-8, R7, R15
+	B decode2248
+upper2643:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3124,11 +3148,11 @@ upper2635:
 	WORD $0x6e28fca5 // FDIV V5
 	WORD $0x6e28fcc6 // FDIV V6
 	WORD $0x6e28fce7 // FDIV V7
-	B decode2244
-upper2609:
-	CMP $48, R8; BGE upper2659
-	CMP $45, R8; BGE upper2660
-	ADD $-8, R7, R15
+	B decode2248
+upper2617:
+	CMP $48, R8; BGE upper2667
+	CMP $45, R8; BGE upper2668
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3146,9 +3170,9 @@ upper2609:
 	WORD $0x6e26fd06 // FDIV V6
 	FMOVQ 48(R9), F8
 	WORD $0x6e27fd07 // FDIV V7
-	B decode2244
-upper2660:
-	ADD $-8, R7, R15
+	B decode2248
+upper2668:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3156,9 +3180,9 @@ upper2660:
 	WORD $0x6e25fd05 // FDIV V5
 	WORD $0x6e26fd06 // FDIV V6
 	WORD $0x6e27fd07 // FDIV V7
-	B decode2244
-upper2659:
-	ADD $-8, R7, R15
+	B decode2248
+upper2667:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3180,13 +3204,13 @@ upper2659:
 	FMOVQ 48(R9), F8
 	WORD $0x6ea8e4e9 // FCMGT V9
 	VMOV V7.B16, V7.B16; VBIT V9.B16, V8.B16, V7.B16
-	B decode2244
-upper2491:
-	CMP $72, R8; BGE upper2703
-	CMP $57, R8; BGE upper2704
-	CMP $53, R8; BGE upper2705
-	CMP $52, R8; BGE upper2706
-	ADD $-8, R7, R15
+	B decode2248
+upper2495:
+	CMP $72, R8; BGE upper2711
+	CMP $57, R8; BGE upper2712
+	CMP $53, R8; BGE upper2713
+	CMP $52, R8; BGE upper2714
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3198,9 +3222,9 @@ upper2491:
 	VMOV V6.B16, V6.B16; VBIT V9.B16, V8.B16, V6.B16
 	WORD $0x6ea8e4e9 // FCMGT V9
 	VMOV V7.B16, V7.B16; VBIT V9.B16, V8.B16, V7.B16
-	B decode2244
-upper2706:
-	ADD $-8, R7, R15
+	B decode2248
+upper2714:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3222,10 +3246,10 @@ upper2706:
 	FMOVQ 48(R9), F8
 	WORD $0x6ea7e509 // FCMGT V9
 	VMOV V7.B16, V7.B16; VBIT V9.B16, V8.B16, V7.B16
-	B decode2244
-upper2705:
-	CMP $56, R8; BGE upper2738
-	ADD $-8, R7, R15
+	B decode2248
+upper2713:
+	CMP $56, R8; BGE upper2746
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3237,9 +3261,9 @@ upper2705:
 	VMOV V6.B16, V6.B16; VBIT V9.B16, V8.B16, V6.B16
 	WORD $0x6ea7e509 // FCMGT V9
 	VMOV V7.B16, V7.B16; VBIT V9.B16, V8.B16, V7.B16
-	B decode2244
-upper2738:
-	ADD $-8, R7, R15
+	B decode2248
+upper2746:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3263,12 +3287,12 @@ upper2738:
 	FMOVQ 48(R9), F10
 	WORD $0x6eaae4eb // FCMGT V11
 	VMOV V9.B16, V7.B16; VBIT V11.B16, V8.B16, V7.B16
-	B decode2244
-upper2704:
-	CMP $65, R8; BGE upper2772
-	CMP $61, R8; BGE upper2773
-	CMP $60, R8; BGE upper2774
-	ADD $-8, R7, R15
+	B decode2248
+upper2712:
+	CMP $65, R8; BGE upper2780
+	CMP $61, R8; BGE upper2781
+	CMP $60, R8; BGE upper2782
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3282,9 +3306,9 @@ upper2704:
 	VMOV V10.B16, V6.B16; VBIT V11.B16, V9.B16, V6.B16
 	WORD $0x6ea8e4eb // FCMGT V11
 	VMOV V10.B16, V7.B16; VBIT V11.B16, V9.B16, V7.B16
-	B decode2244
-upper2774:
-	ADD $-8, R7, R15
+	B decode2248
+upper2782:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3308,10 +3332,10 @@ upper2774:
 	FMOVQ 48(R9), F10
 	WORD $0x6ea7e54b // FCMGT V11
 	VMOV V9.B16, V7.B16; VBIT V11.B16, V8.B16, V7.B16
-	B decode2244
-upper2773:
-	CMP $64, R8; BGE upper2810
-	ADD $-8, R7, R15
+	B decode2248
+upper2781:
+	CMP $64, R8; BGE upper2818
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3325,9 +3349,9 @@ upper2773:
 	VMOV V10.B16, V6.B16; VBIT V11.B16, V9.B16, V6.B16
 	WORD $0x6ea7e50b // FCMGT V11
 	VMOV V10.B16, V7.B16; VBIT V11.B16, V9.B16, V7.B16
-	B decode2244
-upper2810:
-	ADD $-8, R7, R15
+	B decode2248
+upper2818:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3351,11 +3375,11 @@ upper2810:
 	FMOVQ 48(R9), F10
 	WORD $0x6e2ae4eb // FCMGE V11
 	VMOV V9.B16, V7.B16; VBIT V11.B16, V8.B16, V7.B16
-	B decode2244
-upper2772:
-	CMP $69, R8; BGE upper2846
-	CMP $68, R8; BGE upper2847
-	ADD $-8, R7, R15
+	B decode2248
+upper2780:
+	CMP $69, R8; BGE upper2854
+	CMP $68, R8; BGE upper2855
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3369,9 +3393,9 @@ upper2772:
 	VMOV V10.B16, V6.B16; VBIT V11.B16, V9.B16, V6.B16
 	WORD $0x6e28e4eb // FCMGE V11
 	VMOV V10.B16, V7.B16; VBIT V11.B16, V9.B16, V7.B16
-	B decode2244
-upper2847:
-	ADD $-8, R7, R15
+	B decode2248
+upper2855:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R1, R15
 	ADD $8, R15, R15
@@ -3395,9 +3419,9 @@ upper2847:
 	FMOVQ 48(R9), F10
 	WORD $0x6e27e54b // FCMGE V11
 	VMOV V9.B16, V7.B16; VBIT V11.B16, V8.B16, V7.B16
-	B decode2244
-upper2846:
-	ADD $-8, R7, R15
+	B decode2248
+upper2854:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
@@ -3411,18 +3435,18 @@ upper2846:
 	VMOV V10.B16, V6.B16; VBIT V11.B16, V9.B16, V6.B16
 	WORD $0x6e27e50b // FCMGE V11
 	VMOV V10.B16, V7.B16; VBIT V11.B16, V9.B16, V7.B16
-	B decode2244
-upper2703:
-	CMP $92, R8; BGE upper2897
-	CMP $76, R8; BGE upper2898
+	B decode2248
+upper2711:
+	CMP $92, R8; BGE upper2905
+	CMP $76, R8; BGE upper2906
 	VSHL $23, V4.S4, V4.S4
 	VSHL $23, V5.S4, V5.S4
 	VSHL $23, V6.S4, V6.S4
 	VSHL $23, V7.S4, V7.S4
-	B decode2244
-upper2898:
-	CMP $84, R8; BGE upper2905
-	CMP $80, R8; BGE upper2906
+	B decode2248
+upper2906:
+	CMP $84, R8; BGE upper2913
+	CMP $80, R8; BGE upper2914
 	VUSHR $23, V4.S4, V8.S4
 	WORD $0x4e21d904 // SCVTF V4
 	VUSHR $23, V5.S4, V8.S4
@@ -3431,31 +3455,31 @@ upper2898:
 	WORD $0x4e21d906 // SCVTF V6
 	VUSHR $23, V7.S4, V8.S4
 	WORD $0x4e21d907 // SCVTF V7
-	B decode2244
-upper2906:
+	B decode2248
+upper2914:
 	WORD $0x6ea1f884 // FSQRT V4
 	WORD $0x6ea1f8a5 // FSQRT V5
 	WORD $0x6ea1f8c6 // FSQRT V6
 	WORD $0x6ea1f8e7 // FSQRT V7
-	B decode2244
-upper2905:
-	CMP $91, R8; BGE upper2923
+	B decode2248
+upper2913:
+	CMP $91, R8; BGE upper2931
 	MOVW $0x7fffffff, R15; VDUP R15, V8.S4
 	VAND V8.B16, V4.B16, V4.B16
 	VAND V8.B16, V5.B16, V5.B16
 	VAND V8.B16, V6.B16, V6.B16
 	VAND V8.B16, V7.B16, V7.B16
-	B decode2244
-upper2923:
-	ADD $-8, R7, R15
+	B decode2248
+upper2931:
+	ADD $-12, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V8.S4]
-	ADD $-4, R7, R15
+	ADD $-8, R7, R15
 	MOVWU (R15), R9
 	ADD R9<<0, R2, R15
 	VLD1R (R15), [V9.S4]
-	MOVWU first+88(FP), R15; VDUP R15, V10.S4
+	MOVWU first+96(FP), R15; VDUP R15, V10.S4
 	MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V11.S4]
 	VADD V11.S4, V10.S4, V12.S4
 	VDUP R0, V10.S4
@@ -3554,9 +3578,9 @@ upper2923:
 	VUSHR $8, V7.S4, V9.S4
 	WORD $0x4e21d92a // SCVTF V10
 	WORD $0x6e28dd47 // FMUL V7
-	B decode2244
-upper2897:
-	CMP $96, R8; BGE upper3036
+	B decode2248
+upper2905:
+	CMP $96, R8; BGE upper3044
 	VMOVI $0, V8.B16
 	WORD $0x6ea8e489 // FCMGT V9
 	WORD $0x6ea8e4aa // FCMGT V10
@@ -3567,8 +3591,8 @@ upper2897:
 	VORR V10.B16, V9.B16, V9.B16
 	MOVD $laneBits<>(SB), R15; VLD1 (R15), [V31.S4]
 	VAND V9.B16, V31.B16, V31.B16; VADDV V31.S4, V31; VMOV V31.S[0], R8
-	CBZ R8, finish2244
-	MOVWU first+88(FP), R15; VDUP R15, V9.S4
+	CBZ R8, finish2248
+	MOVWU first+96(FP), R15; VDUP R15, V9.S4
 	MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V10.S4]
 	VADD V10.S4, V9.S4, V11.S4
 	VDUP R0, V9.S4
@@ -3614,32 +3638,32 @@ upper2897:
 	FMOVQ F31, 0(R15)
 	MOVD $0x4332322132212110, R17; LSL $2, R8, R16; LSR R16, R17; AND $15, R17; ADD R17, R4
 	VADD V9.S4, V11.S4, V11.S4
-	B decode2244
-upper3036:
-	B finish2244
-	B decode2244
-finish2244:
+	B decode2248
+upper3044:
+	B finish2248
+	B decode2248
+finish2248:
 	ADD $16, R0, R0
-	CMP R5, R0; BLT again2235
-done2235:
-	MOVD lanes+80(FP), R5
-	CMP R5, R0; BGE done3078
-again3078:
-	MOVD lanes+80(FP), R6
+	CMP R5, R0; BLT again2239
+done2239:
+	MOVD hi+88(FP), R5
+	CMP R5, R0; BGE done3086
+again3086:
+	MOVD hi+88(FP), R6
 	SUB R0, R6
 	SUB $0, R6, R7
 	VMOVI $0, V4.B16
 	ADD $0, R0, R6
 	LSL $2, R6
 	MOVD code_base+0(FP), R8
-decode3087:
+decode3095:
 	MOVWU (R8), R9
-	ADD $12, R8, R8
-	CMP $12, R9; BGE upper3090
-	CMP $8, R9; BGE upper3091
-	CMP $4, R9; BGE upper3092
-	CMP $1, R9; BGE upper3093
-	ADD $-8, R8, R15
+	ADD $16, R8, R8
+	CMP $12, R9; BGE upper3098
+	CMP $8, R9; BGE upper3099
+	CMP $4, R9; BGE upper3100
+	CMP $1, R9; BGE upper3101
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3650,16 +3674,16 @@ decode3087:
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V4)
-	B decode3087
-upper3093:
-	ADD $-8, R8, R15
+	B decode3095
+upper3101:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	VMOV V5.B16, V4.B16
-	B decode3087
-upper3092:
-	ADD $-8, R8, R15
+	B decode3095
+upper3100:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3670,11 +3694,11 @@ upper3092:
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
 	ADD $0, R10, R15; STOREFIRST(R7, V4)
-	B decode3087
-upper3091:
-	CMP $10, R9; BGE upper3115
-	CMP $9, R9; BGE upper3116
-	ADD $-8, R8, R15
+	B decode3095
+upper3099:
+	CMP $10, R9; BGE upper3123
+	CMP $9, R9; BGE upper3124
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3684,7 +3708,7 @@ upper3091:
 	MOVD (R15), R10
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R11
 	ADD R11<<0, R1, R15
 	ADD $8, R15, R15
@@ -3697,13 +3721,13 @@ upper3091:
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	ADD $0, R11, R15; LOADFIRST(R7, V6)
 	VMOV V6.B16, V31.B16; VFMLA V5.S4, V4.S4, V31.S4; VMOV V31.B16, V4.B16
-	B decode3087
-upper3116:
-	ADD $-8, R8, R15
+	B decode3095
+upper3124:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3715,10 +3739,10 @@ upper3116:
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V6)
 	VMOV V6.B16, V31.B16; VFMLA V5.S4, V4.S4, V31.S4; VMOV V31.B16, V4.B16
-	B decode3087
-upper3115:
-	CMP $11, R9; BGE upper3143
-	ADD $-8, R8, R15
+	B decode3095
+upper3123:
+	CMP $11, R9; BGE upper3151
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3728,31 +3752,31 @@ upper3115:
 	MOVD (R15), R10
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R11
 	ADD R11<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	ADD $0, R10, R15; LOADFIRST(R7, V6)
 	VMOV V5.B16, V31.B16; VFMLA V6.S4, V4.S4, V31.S4; VMOV V31.B16, V4.B16
-	B decode3087
-upper3143:
-	ADD $-8, R8, R15
+	B decode3095
+upper3151:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V6.S4]
 	VMOV V6.B16, V31.B16; VFMLA V5.S4, V4.S4, V31.S4; VMOV V31.B16, V4.B16
-	B decode3087
-upper3090:
-	CMP $28, R9; BGE upper3162
-	CMP $17, R9; BGE upper3163
-	CMP $15, R9; BGE upper3164
-	CMP $14, R9; BGE upper3165
-	CMP $13, R9; BGE upper3166
-	ADD $-8, R8, R15
+	B decode3095
+upper3098:
+	CMP $28, R9; BGE upper3170
+	CMP $17, R9; BGE upper3171
+	CMP $15, R9; BGE upper3172
+	CMP $14, R9; BGE upper3173
+	CMP $13, R9; BGE upper3174
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3762,7 +3786,7 @@ upper3090:
 	MOVD (R15), R10
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R11
 	ADD R11<<0, R1, R15
 	ADD $8, R15, R15
@@ -3775,13 +3799,13 @@ upper3090:
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	ADD $0, R11, R15; LOADFIRST(R7, V6)
 	VFMLA V6.S4, V5.S4, V4.S4
-	B decode3087
-upper3166:
-	ADD $-8, R8, R15
+	B decode3095
+upper3174:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3793,9 +3817,9 @@ upper3166:
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V6)
 	VFMLA V6.S4, V5.S4, V4.S4
-	B decode3087
-upper3165:
-	ADD $-8, R8, R15
+	B decode3095
+upper3173:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3805,27 +3829,27 @@ upper3165:
 	MOVD (R15), R10
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R11
 	ADD R11<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	ADD $0, R10, R15; LOADFIRST(R7, V6)
 	VFMLA V5.S4, V6.S4, V4.S4
-	B decode3087
-upper3164:
-	CMP $16, R9; BGE upper3204
-	ADD $-8, R8, R15
+	B decode3095
+upper3172:
+	CMP $16, R9; BGE upper3212
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V6.S4]
 	VFMLA V6.S4, V5.S4, V4.S4
-	B decode3087
-upper3204:
-	ADD $-8, R8, R15
+	B decode3095
+upper3212:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3837,18 +3861,18 @@ upper3204:
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	WORD $0x6e25dc84 // FMUL V4
-	B decode3087
-upper3163:
-	CMP $21, R9; BGE upper3221
-	CMP $20, R9; BGE upper3222
-	ADD $-8, R8, R15
+	B decode3095
+upper3171:
+	CMP $21, R9; BGE upper3229
+	CMP $20, R9; BGE upper3230
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	WORD $0x6e25dc84 // FMUL V4
-	B decode3087
-upper3222:
-	ADD $-8, R8, R15
+	B decode3095
+upper3230:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3860,17 +3884,17 @@ upper3222:
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	WORD $0x4e25d484 // FADD V4
-	B decode3087
-upper3221:
-	CMP $24, R9; BGE upper3237
-	ADD $-8, R8, R15
+	B decode3095
+upper3229:
+	CMP $24, R9; BGE upper3245
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	WORD $0x4e25d484 // FADD V4
-	B decode3087
-upper3237:
-	ADD $-8, R8, R15
+	B decode3095
+upper3245:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3884,14 +3908,14 @@ upper3237:
 	ADD $0, R10, R15; STOREFIRST(R7, V4)
 	ADD $0, R10, R15; LOADFIRST(R7, V6)
 	VFMLA V5.S4, V6.S4, V0.S4
-	B decode3087
-upper3162:
-	CMP $49, R9; BGE upper3254
-	CMP $36, R9; BGE upper3255
-	CMP $31, R9; BGE upper3256
-	CMP $30, R9; BGE upper3257
-	CMP $29, R9; BGE upper3258
-	ADD $-8, R8, R15
+	B decode3095
+upper3170:
+	CMP $49, R9; BGE upper3262
+	CMP $36, R9; BGE upper3263
+	CMP $31, R9; BGE upper3264
+	CMP $30, R9; BGE upper3265
+	CMP $29, R9; BGE upper3266
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3901,7 +3925,7 @@ upper3162:
 	MOVD (R15), R10
 	ADD R11<<0, R10, R15
 	ADD $0, R15, R10
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R11
 	ADD R11<<0, R1, R15
 	ADD $8, R15, R15
@@ -3911,33 +3935,20 @@ upper3162:
 	MOVD (R15), R11
 	ADD R12<<0, R11, R15
 	ADD $0, R15, R11
-	VMOVI $0, V5.B16
+	ADD $-4, R8, R15
+	MOVWU (R15), R12
+	ADD R12<<0, R2, R15
+	VLD1R (R15), [V5.S4]
 	ADD $0, R10, R15; LOADFIRST(R7, V6)
 	WORD $0x6ea5e4c7 // FCMGT V7
 	ADD $0, R11, R15; LOADFIRST(R7, V5)
 	VBIF V7.B16, V5.B16, V4.B16
-	B decode3087
-upper3258:
-	ADD $-8, R8, R15
+	B decode3095
+upper3266:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
-	ADD $-4, R8, R15
-	MOVWU (R15), R10
-	ADD R10<<0, R1, R15
-	ADD $8, R15, R15
-	MOVD (R15), R11
-	AND R6, R11
-	ADD R10<<0, R1, R15
-	MOVD (R15), R10
-	ADD R11<<0, R10, R15
-	ADD $0, R15, R10
-	VMOVI $0, V6.B16
-	WORD $0x6ea6e4a7 // FCMGT V7
-	ADD $0, R10, R15; LOADFIRST(R7, V5)
-	VBIF V7.B16, V5.B16, V4.B16
-	B decode3087
-upper3257:
 	ADD $-8, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
@@ -3951,29 +3962,54 @@ upper3257:
 	ADD $-4, R8, R15
 	MOVWU (R15), R11
 	ADD R11<<0, R2, R15
+	VLD1R (R15), [V6.S4]
+	WORD $0x6ea6e4a7 // FCMGT V7
+	ADD $0, R10, R15; LOADFIRST(R7, V5)
+	VBIF V7.B16, V5.B16, V4.B16
+	B decode3095
+upper3265:
+	ADD $-12, R8, R15
+	MOVWU (R15), R10
+	ADD R10<<0, R1, R15
+	ADD $8, R15, R15
+	MOVD (R15), R11
+	AND R6, R11
+	ADD R10<<0, R1, R15
+	MOVD (R15), R10
+	ADD R11<<0, R10, R15
+	ADD $0, R15, R10
+	ADD $-8, R8, R15
+	MOVWU (R15), R11
+	ADD R11<<0, R2, R15
 	VLD1R (R15), [V5.S4]
-	VMOVI $0, V6.B16
+	ADD $-4, R8, R15
+	MOVWU (R15), R11
+	ADD R11<<0, R2, R15
+	VLD1R (R15), [V6.S4]
 	ADD $0, R10, R15; LOADFIRST(R7, V7)
 	WORD $0x6ea6e4e8 // FCMGT V8
 	VBIF V8.B16, V5.B16, V4.B16
-	B decode3087
-upper3256:
-	CMP $32, R9; BGE upper3302
-	ADD $-8, R8, R15
+	B decode3095
+upper3264:
+	CMP $32, R9; BGE upper3313
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V6.S4]
-	VMOVI $0, V7.B16
+	ADD $-4, R8, R15
+	MOVWU (R15), R10
+	ADD R10<<0, R2, R15
+	VLD1R (R15), [V7.S4]
 	WORD $0x6ea7e4a8 // FCMGT V8
 	VBIF V8.B16, V6.B16, V4.B16
-	B decode3087
-upper3302:
-	CMP $33, R9; BGE upper3312
-	ADD $-8, R8, R15
+	B decode3095
+upper3313:
+	CMP $33, R9; BGE upper3324
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -3985,19 +4021,19 @@ upper3302:
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	WORD $0x4ea5d484 // FSUB V4
-	B decode3087
-upper3312:
-	ADD $-8, R8, R15
+	B decode3095
+upper3324:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	WORD $0x4ea5d484 // FSUB V4
-	B decode3087
-upper3255:
-	CMP $44, R9; BGE upper3327
-	CMP $40, R9; BGE upper3328
-	CMP $37, R9; BGE upper3329
-	ADD $-8, R8, R15
+	B decode3095
+upper3263:
+	CMP $44, R9; BGE upper3339
+	CMP $40, R9; BGE upper3340
+	CMP $37, R9; BGE upper3341
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4009,17 +4045,17 @@ upper3255:
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	WORD $0x4ea4d4a4 // FSUB V4
-	B decode3087
-upper3329:
-	ADD $-8, R8, R15
+	B decode3095
+upper3341:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	WORD $0x4ea4d4a4 // FSUB V4
-	B decode3087
-upper3328:
-	CMP $41, R9; BGE upper3344
-	ADD $-8, R8, R15
+	B decode3095
+upper3340:
+	CMP $41, R9; BGE upper3356
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4031,18 +4067,18 @@ upper3328:
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	WORD $0x6e25fc84 // FDIV V4
-	B decode3087
-upper3344:
-	ADD $-8, R8, R15
+	B decode3095
+upper3356:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	WORD $0x6e25fc84 // FDIV V4
-	B decode3087
-upper3327:
-	CMP $48, R9; BGE upper3359
-	CMP $45, R9; BGE upper3360
-	ADD $-8, R8, R15
+	B decode3095
+upper3339:
+	CMP $48, R9; BGE upper3371
+	CMP $45, R9; BGE upper3372
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4054,16 +4090,16 @@ upper3327:
 	ADD $0, R15, R10
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	WORD $0x6e24fca4 // FDIV V4
-	B decode3087
-upper3360:
-	ADD $-8, R8, R15
+	B decode3095
+upper3372:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	WORD $0x6e24fca4 // FDIV V4
-	B decode3087
-upper3359:
-	ADD $-8, R8, R15
+	B decode3095
+upper3371:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4076,21 +4112,21 @@ upper3359:
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	WORD $0x6ea5e486 // FCMGT V6
 	VMOV V4.B16, V4.B16; VBIT V6.B16, V5.B16, V4.B16
-	B decode3087
-upper3254:
-	CMP $72, R9; BGE upper3385
-	CMP $57, R9; BGE upper3386
-	CMP $53, R9; BGE upper3387
-	CMP $52, R9; BGE upper3388
-	ADD $-8, R8, R15
+	B decode3095
+upper3262:
+	CMP $72, R9; BGE upper3397
+	CMP $57, R9; BGE upper3398
+	CMP $53, R9; BGE upper3399
+	CMP $52, R9; BGE upper3400
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	WORD $0x6ea5e486 // FCMGT V6
 	VMOV V4.B16, V4.B16; VBIT V6.B16, V5.B16, V4.B16
-	B decode3087
-upper3388:
-	ADD $-8, R8, R15
+	B decode3095
+upper3400:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4103,18 +4139,18 @@ upper3388:
 	ADD $0, R10, R15; LOADFIRST(R7, V5)
 	WORD $0x6ea4e4a6 // FCMGT V6
 	VMOV V4.B16, V4.B16; VBIT V6.B16, V5.B16, V4.B16
-	B decode3087
-upper3387:
-	CMP $56, R9; BGE upper3405
-	ADD $-8, R8, R15
+	B decode3095
+upper3399:
+	CMP $56, R9; BGE upper3417
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
 	WORD $0x6ea4e4a6 // FCMGT V6
 	VMOV V4.B16, V4.B16; VBIT V6.B16, V5.B16, V4.B16
-	B decode3087
-upper3405:
-	ADD $-8, R8, R15
+	B decode3095
+upper3417:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4129,12 +4165,12 @@ upper3405:
 	ADD $0, R10, R15; LOADFIRST(R7, V7)
 	WORD $0x6ea7e488 // FCMGT V8
 	VMOV V6.B16, V4.B16; VBIT V8.B16, V5.B16, V4.B16
-	B decode3087
-upper3386:
-	CMP $65, R9; BGE upper3424
-	CMP $61, R9; BGE upper3425
-	CMP $60, R9; BGE upper3426
-	ADD $-8, R8, R15
+	B decode3095
+upper3398:
+	CMP $65, R9; BGE upper3436
+	CMP $61, R9; BGE upper3437
+	CMP $60, R9; BGE upper3438
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
@@ -4142,9 +4178,9 @@ upper3386:
 	VMOVI $0, V7.B16
 	WORD $0x6ea5e488 // FCMGT V8
 	VMOV V7.B16, V4.B16; VBIT V8.B16, V6.B16, V4.B16
-	B decode3087
-upper3426:
-	ADD $-8, R8, R15
+	B decode3095
+upper3438:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4159,10 +4195,10 @@ upper3426:
 	ADD $0, R10, R15; LOADFIRST(R7, V7)
 	WORD $0x6ea4e4e8 // FCMGT V8
 	VMOV V6.B16, V4.B16; VBIT V8.B16, V5.B16, V4.B16
-	B decode3087
-upper3425:
-	CMP $64, R9; BGE upper3447
-	ADD $-8, R8, R15
+	B decode3095
+upper3437:
+	CMP $64, R9; BGE upper3459
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
@@ -4170,9 +4206,9 @@ upper3425:
 	VMOVI $0, V7.B16
 	WORD $0x6ea4e4a8 // FCMGT V8
 	VMOV V7.B16, V4.B16; VBIT V8.B16, V6.B16, V4.B16
-	B decode3087
-upper3447:
-	ADD $-8, R8, R15
+	B decode3095
+upper3459:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4187,11 +4223,11 @@ upper3447:
 	ADD $0, R10, R15; LOADFIRST(R7, V7)
 	WORD $0x6e27e488 // FCMGE V8
 	VMOV V6.B16, V4.B16; VBIT V8.B16, V5.B16, V4.B16
-	B decode3087
-upper3424:
-	CMP $69, R9; BGE upper3468
-	CMP $68, R9; BGE upper3469
-	ADD $-8, R8, R15
+	B decode3095
+upper3436:
+	CMP $69, R9; BGE upper3480
+	CMP $68, R9; BGE upper3481
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
@@ -4199,9 +4235,9 @@ upper3424:
 	VMOVI $0, V7.B16
 	WORD $0x6e25e488 // FCMGE V8
 	VMOV V7.B16, V4.B16; VBIT V8.B16, V6.B16, V4.B16
-	B decode3087
-upper3469:
-	ADD $-8, R8, R15
+	B decode3095
+upper3481:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R1, R15
 	ADD $8, R15, R15
@@ -4216,9 +4252,9 @@ upper3469:
 	ADD $0, R10, R15; LOADFIRST(R7, V7)
 	WORD $0x6e24e4e8 // FCMGE V8
 	VMOV V6.B16, V4.B16; VBIT V8.B16, V5.B16, V4.B16
-	B decode3087
-upper3468:
-	ADD $-8, R8, R15
+	B decode3095
+upper3480:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
@@ -4226,36 +4262,36 @@ upper3468:
 	VMOVI $0, V7.B16
 	WORD $0x6e24e4a8 // FCMGE V8
 	VMOV V7.B16, V4.B16; VBIT V8.B16, V6.B16, V4.B16
-	B decode3087
-upper3385:
-	CMP $92, R9; BGE upper3498
-	CMP $76, R9; BGE upper3499
+	B decode3095
+upper3397:
+	CMP $92, R9; BGE upper3510
+	CMP $76, R9; BGE upper3511
 	VSHL $23, V4.S4, V4.S4
-	B decode3087
-upper3499:
-	CMP $84, R9; BGE upper3503
-	CMP $80, R9; BGE upper3504
+	B decode3095
+upper3511:
+	CMP $84, R9; BGE upper3515
+	CMP $80, R9; BGE upper3516
 	VUSHR $23, V4.S4, V5.S4
 	WORD $0x4e21d8a4 // SCVTF V4
-	B decode3087
-upper3504:
+	B decode3095
+upper3516:
 	WORD $0x6ea1f884 // FSQRT V4
-	B decode3087
-upper3503:
-	CMP $91, R9; BGE upper3512
+	B decode3095
+upper3515:
+	CMP $91, R9; BGE upper3524
 	MOVW $0x7fffffff, R15; VDUP R15, V5.S4
 	VAND V5.B16, V4.B16, V4.B16
-	B decode3087
-upper3512:
-	ADD $-8, R8, R15
+	B decode3095
+upper3524:
+	ADD $-12, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V5.S4]
-	ADD $-4, R8, R15
+	ADD $-8, R8, R15
 	MOVWU (R15), R10
 	ADD R10<<0, R2, R15
 	VLD1R (R15), [V6.S4]
-	MOVWU first+88(FP), R15; VDUP R15, V7.S4
+	MOVWU first+96(FP), R15; VDUP R15, V7.S4
 	MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V8.S4]
 	VADD V8.S4, V7.S4, V9.S4
 	VDUP R0, V7.S4
@@ -4288,9 +4324,9 @@ upper3512:
 	VUSHR $8, V4.S4, V6.S4
 	WORD $0x4e21d8c7 // SCVTF V7
 	WORD $0x6e25dce4 // FMUL V4
-	B decode3087
-upper3498:
-	CMP $96, R9; BGE upper3556
+	B decode3095
+upper3510:
+	CMP $96, R9; BGE upper3568
 	VMOVI $0, V5.B16
 	WORD $0x6ea5e486 // FCMGT V6
 	MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V30.S4]; VDUP R7, V31.S4
@@ -4298,8 +4334,8 @@ upper3498:
 	VAND V31.B16, V6.B16, V6.B16
 	MOVD $laneBits<>(SB), R15; VLD1 (R15), [V31.S4]
 	VAND V6.B16, V31.B16, V31.B16; VADDV V31.S4, V31; VMOV V31.S[0], R9
-	CBZ R9, finish3087
-	MOVWU first+88(FP), R15; VDUP R15, V6.S4
+	CBZ R9, finish3095
+	MOVWU first+96(FP), R15; VDUP R15, V6.S4
 	MOVD $laneNumbers<>(SB), R15; VLD1 (R15), [V7.S4]
 	VADD V7.S4, V6.S4, V8.S4
 	VDUP R0, V6.S4
@@ -4318,19 +4354,19 @@ upper3498:
 	ADD $0, R15, R15; STOREFIRST(R7, V31)
 	MOVD $0x4332322132212110, R17; LSL $2, R9, R16; LSR R16, R17; AND $15, R17; ADD R17, R4
 	VADD V6.S4, V8.S4, V8.S4
-	B decode3087
-upper3556:
-	B finish3087
-	B decode3087
-finish3087:
+	B decode3095
+upper3568:
+	B finish3095
+	B decode3095
+finish3095:
 	ADD $4, R0, R0
-	CMP R5, R0; BLT again3078
-done3078:
-	MOVD R4, listed+96(FP)
+	CMP R5, R0; BLT again3086
+done3086:
+	MOVD R4, listed+104(FP)
 	WORD $0x4e21d400 // FADD V0
 	WORD $0x4e22d400 // FADD V0
 	WORD $0x4e23d400 // FADD V0
 	WORD $0x6e20d400 // FADDP V0
 	WORD $0x6e20d400 // FADDP V0
-	FMOVS F0, poison+104(FP)
+	FMOVS F0, poison+112(FP)
 	RET

@@ -13,7 +13,7 @@ import (
 	"github.com/etasim/etasim/sim/tensor"
 )
 
-// Op is an operation on the accumulator x and on up to two operands, a and b.
+// Op is an operation on the accumulator x and on the operands a, b and c.
 // A truth is 1 or 0. The generator lists the same operations in the same order.
 type Op uint32
 
@@ -26,7 +26,7 @@ const (
 	Times              // x·a
 	Add                // x + a
 	Commit             // a ← x, and note if x is not finite
-	Keep               // x where a > 0, and b elsewhere
+	Keep               // x where a > c, and b elsewhere
 	Minus              // x - a
 	From               // a - x
 	Over               // x/a
@@ -56,6 +56,7 @@ type Operand struct {
 type Instruction struct {
 	Op   Op
 	A, B Operand
+	C    int // a scalar
 }
 
 // Program is a list of instructions. Its first vectors are the caller's, and the
@@ -67,6 +68,9 @@ type Program struct {
 
 // width is the most lanes that any kernel set has in its accumulator.
 const width = 256
+
+// cachedValues is the most that stay in the first-level cache.
+const cachedValues = 8 << 10
 
 // vector is where a vector's lanes are: at base + (offset & mask). A temporary has
 // the mask zero, so that each pass uses the same memory.
@@ -80,10 +84,11 @@ type Machine struct {
 	// Scalars are for the caller to set.
 	Scalars []float32
 
-	code    []uint32 // for each instruction its opcode, then the byte offsets of its operands' entries
-	vectors []vector
-	lengths []int // of the caller's vectors
-	lists   bool
+	code     []uint32 // for each instruction its opcode, then the byte offsets of its operands' entries
+	vectors  []vector
+	lengths  []int // of the caller's vectors
+	lists    bool
+	backward bool
 }
 
 // An opcode is four times the operation, plus these for the operands that are scalars.
@@ -102,10 +107,10 @@ func New(p *Program) *Machine {
 	for _, i := range p.Code {
 		formA, a := encode(i.A, scalarA)
 		formB, b := encode(i.B, scalarB)
-		m.code = append(m.code, 4*uint32(i.Op)+formA+formB, a, b)
+		m.code = append(m.code, 4*uint32(i.Op)+formA+formB, a, b, 4*uint32(i.C))
 		m.lists = m.lists || i.Op == List
 	}
-	m.code = append(m.code, 4*uint32(end), 0, 0)
+	m.code = append(m.code, 4*uint32(end), 0, 0, 0)
 	return m
 }
 
@@ -134,12 +139,26 @@ func (m *Machine) Run(lanes, first int, list []int32) (listed int, finite bool) 
 	if m.lists {
 		list = list[:lanes]
 	}
-	listed, poison := interpret(m.code, (*[2]uintptr)(unsafe.Pointer(&m.vectors[0])), m.Scalars, list, lanes, int32(first))
-	return listed, poison == 0
+	from := func(lo, hi int, list []int32) int {
+		n, poison := interpret(m.code, (*[2]uintptr)(unsafe.Pointer(&m.vectors[0])), m.Scalars, list, lo, hi, int32(first))
+		finite = finite && poison == 0
+		return n
+	}
+	finite = true
+	m.backward = !m.backward
+	if !m.backward || !m.lists || lanes*len(m.lengths) <= cachedValues {
+		listed = from(0, lanes, list)
+		return listed, finite
+	}
+	// Every other run starts with the half that the last one left in the cache.
+	half := lanes / 2 &^ (width - 1)
+	late := from(half, lanes, list[half:])
+	early := from(0, half, list)
+	return early + copy(list[early:], list[half:half+late]), finite
 }
 
-// interpreter returns the length of the list, and NaN if a committed value was not finite, or else zero.
-type interpreter func(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lanes int, first int32) (int, float32)
+// interpreter runs the lanes [lo, hi). It returns the length of the list, and NaN if a committed value was not finite, or else zero.
+type interpreter func(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lo, hi int, first int32) (int, float32)
 
 // interpreters holds one for each kernel set of this architecture.
 var interpreters = withPlain(generated)

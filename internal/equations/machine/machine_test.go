@@ -35,6 +35,7 @@ func drawProgram(t *rapid.T) *Program {
 			i.A, i.B = operand(true), operand(true)
 		case MulAdd, AddMul, Keep:
 			i.A, i.B = either(), either()
+			i.C = operand(true).Number
 		case Power, Exponent: // these read bits, and those of a NaN vary
 			p.Code = append(p.Code, Instruction{Op: Load, A: Operand{Number: 0}}, Instruction{Op: Above, A: Operand{Number: 1}},
 				Instruction{Op: Times, A: operand(true)})

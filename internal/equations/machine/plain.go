@@ -6,15 +6,15 @@ import (
 )
 
 // interpretGo is the interpreter in plain Go. It takes one lane at a time.
-func interpretGo(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lanes int, first int32) (listed int, poison float32) {
+func interpretGo(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lo, hi int, first int32) (listed int, poison float32) {
 	var lane int
 	place := func(offset uint32) *float32 {
 		v := (*vector)(unsafe.Add(unsafe.Pointer(vectors), offset))
 		return (*float32)(unsafe.Add(v.base, uintptr(4*lane)&v.mask))
 	}
-	for lane = range lanes {
+	for lane = lo; lane < hi; lane++ {
 		var x float32
-		for i := code; Op(i[0]/4) != end; i = i[3:] {
+		for i := code; Op(i[0]/4) != end; i = i[4:] {
 			operand := func(n int, scalarForm uint32) float32 {
 				if i[0]&scalarForm != 0 {
 					return scalars[i[n]/4]
@@ -36,7 +36,9 @@ func interpretGo(code []uint32, vectors *[2]uintptr, scalars []float32, list []i
 				listed++
 			case Power, Exponent, Root, Abs:
 				x = unary(op, x)
-			case MulAdd, AddMul, Keep, Random:
+			case Keep:
+				x = choose(operand(1, scalarA) > scalars[i[3]/4], x, operand(2, scalarB))
+			case MulAdd, AddMul, Random:
 				x = ternary(op, x, operand(1, scalarA), operand(2, scalarB), uint32(first)+uint32(lane))
 			default:
 				x = binary(op, x, operand(1, scalarA))
@@ -95,8 +97,6 @@ func ternary(op Op, x, a, b float32, lane uint32) float32 {
 		return fused(x, a, b)
 	case AddMul:
 		return fused(a, b, x)
-	case Keep:
-		return choose(a > 0, x, b)
 	}
 	bits := scramble(scramble(lane+math.Float32bits(a)) ^ math.Float32bits(b))
 	return float32(bits>>8) / (1 << 24)

@@ -8,7 +8,7 @@ var generated = map[string]interpreter{
 }
 
 //go:noescape
-func interpretAVX2(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lanes int, first int32) (listed int, poison float32)
+func interpretAVX2(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lo, hi int, first int32) (listed int, poison float32)
 
 //go:noescape
-func interpretAVX512(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lanes int, first int32) (listed int, poison float32)
+func interpretAVX512(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lo, hi int, first int32) (listed int, poison float32)

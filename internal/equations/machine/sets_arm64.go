@@ -7,4 +7,4 @@ var generated = map[string]interpreter{
 }
 
 //go:noescape
-func interpretNEON(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lanes int, first int32) (listed int, poison float32)
+func interpretNEON(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lo, hi int, first int32) (listed int, poison float32)

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-const interpreterSignature = "func(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lanes int, first int32) (listed int, poison float32)"
+const interpreterSignature = "func(code []uint32, vectors *[2]uintptr, scalars []float32, list []int32, lo, hi int, first int32) (listed int, poison float32)"
 
 // machineFolder is where the interpreter goes, as seen from package tensor.
 const machineFolder = "../../internal/equations/machine/"
@@ -46,13 +46,13 @@ func describeInterpreters(architecture string, sets ...isa) (all []*kernel) {
 // the accumulator, with a quarter of those, and with one for the last lanes.
 func interpret(set isa) *kernel {
 	k := newKernel(set, "interpret", interpreterSignature)
-	m := &interpreter{stream: &stream{kernel: k, index: k.fresh(word, instruction{op: clearWord})}}
+	m := &interpreter{stream: &stream{kernel: k, index: k.integer("lo")}}
 	m.vectors = k.integer("vectors")
 	m.scalars = k.base("scalars")
 	m.listEnd = place{base: k.base("list"), index: k.fresh(word, instruction{op: clearWord}), scale: 4}
 	m.poison = k.zeros(set.registers / 8)
 	for _, width := range []int{set.registers / 2, set.registers / 8, 1} {
-		end := k.integer("lanes")
+		end := k.integer("hi")
 		if width > 1 {
 			k.point(end, place{base: end, offset: 1 - width*set.lanes})
 		}
@@ -69,7 +69,7 @@ func interpret(set isa) *kernel {
 // pass takes the program through so many vectors.
 func (m *interpreter) pass(width int) {
 	if width == 1 {
-		left := m.integer("lanes")
+		left := m.integer("hi")
 		m.set(left, subWord, m.index)
 		m.limit = m.within(left, 0)
 	}
@@ -81,7 +81,7 @@ func (m *interpreter) pass(width int) {
 	m.finish = m.label("finish")
 	m.emit(instruction{op: mark, label: m.decode})
 	opcode := m.fresh(word, instruction{op: loadIndex, at: place{base: m.next}})
-	m.point(m.next, place{base: m.next, offset: 12})
+	m.point(m.next, place{base: m.next, offset: 16})
 	m.branch(opcode, m.cases())
 	m.emit(instruction{op: mark, label: m.finish})
 	m.point(m.index, place{base: m.index, offset: width * m.lanes})
@@ -142,9 +142,9 @@ type operand struct {
 	at     place
 }
 
-// operand finds the first or the second operand of the current instruction.
+// operand finds an operand of the current instruction, by its number.
 func (m *interpreter) operand(n int, scalar bool) operand {
-	entry := m.fresh(word, instruction{op: loadIndex, at: place{base: m.next, offset: 4*n - 8}})
+	entry := m.fresh(word, instruction{op: loadIndex, at: place{base: m.next, offset: 4*n - 12}})
 	if scalar {
 		return operand{scalar: m.fetch(broadcast, place{base: m.scalars, index: entry, scale: 1})}
 	}

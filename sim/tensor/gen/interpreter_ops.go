@@ -81,8 +81,8 @@ func (m *interpreter) commit(a, _ operand) {
 }
 
 func (m *interpreter) keep(a, b operand) {
-	origin := m.apply(zero)
-	m.parts(func(x register) { m.set(x, choose, m.test(greater, m.value(a), origin), x, m.value(b)) })
+	c := m.operand(2, true).scalar
+	m.parts(func(x register) { m.set(x, choose, m.test(greater, m.value(a), c), x, m.value(b)) })
 }
 
 // bound emits least or most. NEON's own instructions treat NaN and -0 otherwise than x86's.
