@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // contest is one work, done by etasim and by a rival.
 type contest struct {
@@ -14,10 +17,11 @@ type contest struct {
 
 // The rivals.
 const (
-	torch     = "PyTorch"
-	brian2    = "Brian2"
-	builtIn   = "the built-in model"
-	oneWorker = "one worker"
+	torch       = "PyTorch"
+	brian2      = "Brian2"
+	brian2Whole = "Brian2, with its compiling"
+	builtIn     = "the built-in model"
+	oneWorker   = "one worker"
 )
 
 // quiet leaves a run little to do but train.
@@ -36,6 +40,9 @@ var contests = []contest{
 	{"coba", "coba record={}", simulating, brian2, "coba 5", 2},
 	{"cobahh", "cobahh record={}", simulating, brian2, "cobahh 1", 4},
 	{"vogels", "vogels record={}", simulating, brian2, "vogels 5", 4},
+	{"coba-command", "coba duration=1s", waiting, brian2Whole, "coba 1", 10},
+	{"cobahh-command", "cobahh", waiting, brian2Whole, "cobahh 1", 10},
+	{"vogels-command", "vogels duration=1s", waiting, brian2Whole, "vogels 1", 10},
 	{"cuba-equations", "bench/recipes/cuba-equations.toml record={}", simulating, builtIn, "cuba record={}", 0.5},
 	{"paper-workers", "paper train.epochs=0.025" + quiet, training, oneWorker, "", 1.7},
 	{"brunel-workers", "brunel record={}", simulating, oneWorker, "", 1.7},
@@ -62,6 +69,10 @@ func (b *bench) rival(c contest) func() float64 {
 		return func() float64 { return b.runTorch("classes10", c.args) }
 	case c.rival == brian2 && b.brian2 != "":
 		return func() float64 { return b.runBrian2(c.args) }
+	case c.rival == brian2Whole && b.brian2 != "":
+		return func() float64 {
+			return runPeer(b.brian2, strings.Fields("bench/peers/brian2_networks.py "+c.args)...).Total
+		}
 	}
 	return nil
 }

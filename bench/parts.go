@@ -26,6 +26,8 @@ var (
 		cli: func(b *bench, j job, _ ...string) float64 { return b.run(j, "--max-time=1ns").BuildSeconds },
 		api: startUp,
 	}
+	// waiting is a whole `etasim run`, with its recordings and its report.
+	waiting = part{cli: func(b *bench, j job, _ ...string) float64 { return timed(func() { b.run(j) }) }}
 	// loading is a whole `etasim run` that stops at once.
 	loading = part{
 		cli: func(b *bench, j job, _ ...string) float64 {

@@ -59,6 +59,7 @@ func (b *bench) run(j job, flags ...string) (s summary) {
 type peerResult struct {
 	Train float64 `json:"train_seconds"`
 	Run   float64 `json:"run_s"`
+	Total float64 `json:"total_s"`
 }
 
 func runPeer(python string, args ...string) (result peerResult) {

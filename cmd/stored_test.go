@@ -31,6 +31,7 @@ var longer = map[string]string{
 	"summed":  "duration=22s",
 	"circuit": "train.epochs=7",
 	"sources": "duration=3500ms",
+	"written": "duration=3500ms",
 }
 
 // eachFormat runs a test on the fixtures of every format.

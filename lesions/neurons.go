@@ -133,6 +133,8 @@ func inject(circuit *Circuit, p *sim.Population, neurons []int, amount units.Wei
 	switch {
 	case p.IgnoresDrive:
 		return change{}, sim.Refuse("populations", "%q takes no drive", p.Name)
+	case p.NoDrive != "":
+		return change{}, sim.Refuse("populations", "%q takes no drive: %s", p.Name, p.NoDrive)
 	case amount.Value < 0 || amount.Value > math.MaxFloat32:
 		return change{}, sim.Refuse("amount", "%v is negative or too large; the kind gives the sign", amount)
 	case amount.Unit == "pA" && p.DrivePerPicoampere > 0:

@@ -50,6 +50,7 @@ func newEquationCells(p *sim.Population, plan *stepPlan, modulators []string) *e
 	// Which inputs exist is known only once the projections are built. This is the most that a step can be.
 	fullest := formula.Compile(c.stages(func(string) bool { return true })...)
 	start := formula.Compile(c.starting())
+	c.GuardTime(p.Component, fullest)
 	c.random = fullest.IsRandom() || start.IsRandom()
 	p.AddLoad(p.Size * fullest.Len() / 4)
 	p.Reserve(4 * int64(p.Size) * int64(fullest.FixedVectors()+start.FixedVectors()))

@@ -38,6 +38,7 @@ func (m *synapseModel) newPass(name string, of scope, stages ...formula.Stage) *
 	if program.Len() == 0 {
 		return nil
 	}
+	m.GuardTime(m.component, program)
 	p := &pass{Runner: program.NewRunner(), model: m, scope: of, key: m.component.Key(name)}
 	for number, n := range program.Vectors {
 		c := m.column(n)

@@ -177,7 +177,7 @@ func (d *Projection) check(p *sim.Projection, spikes bool) error {
 	case spikes && d.Normalize:
 		return sim.Refuse("normalize", "applies to activity, and this projection carries spikes")
 	case p.Source.IsCurrent && target.DrivePerPicoampere == 0:
-		return sim.Refuse("to", "%q cannot take a current", target.Name)
+		return sim.Refuse("to", "%q cannot take a current; of the built-in models lif can, and equations with a parameter unit_current", target.Name)
 	case p.Source.IsCurrent && d.Normalize:
 		return sim.Refuse("normalize", "applies to activity, and this projection carries a current")
 	case !d.hasAutapses() && p.Source != target:

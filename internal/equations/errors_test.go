@@ -43,6 +43,7 @@ func TestMistakesAreRefusedAtTheirLineAndColumn(t *testing.T) {
 		{"- v + g)", "- v + ‸g*v)", `in dv/dt: "g*v" is in volt**2, but "rest - v" is in volt`},
 		{"(rest - v + g)/tau", "‸(rest - v + g)", `is in volt, but must be in volt/second`},
 		{"-g/(5*ms)", "-g/‸tua", `in dg/dt: unknown name "tua" (did you mean "tau"?`},
+		{"-g/(5*ms)", "-g/‸GK", `unknown name "GK"`},
 		{"-g/(5*ms)", "-g/‸(5*ms", "never closed"},
 		{"-g/(5*ms)", "-g/(5*ms) ‸g", `did not expect "g"`},
 		{"-g/(5*ms)", "-g‸/", "ends too early"},
@@ -97,11 +98,13 @@ func TestKeysThatCannotActAreRefused(t *testing.T) {
 		"neuron.cell={kind='equations', library='adex', method='exponential_euler'}": "to be linear in v",
 		"projection.loop={from='cells', to='cells', signal='activity'}":              `do not read "drive"`,
 		"projection.loop.receptor=''":                                                "has [g v]",
+		"disruption.opto={kind='stimulate', populations='cells', amount=1}":          `do not read "drive"`,
 		"plasticity.rule.initial.w=1mV":                                              `unknown variable "w"`,
 		"plasticity.rule.on_broadcast='w *= 2'":                                      "needs a modulator",
 	} {
 		testkit.Refused(t, file, []string{setting}, message)
 	}
+	testkit.Refused(t, file, []string{"plasticity.rule.on_pre='x = t/ms'", "duration=500s"}, "stores t")
 }
 
 func TestSizeAndNestingHaveLimits(t *testing.T) {

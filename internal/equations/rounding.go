@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/etasim/etasim/internal/equations/formula"
+	"github.com/etasim/etasim/sim"
 )
 
 // maxStepsPerTau is the most steps in a variable's time constant for which float32
@@ -68,5 +69,35 @@ func (s *System) Advance(v *Variable, change, condition *formula.Node) []formula
 	return []formula.Assignment{
 		{To: v.Node, Value: next},
 		{To: v.Remainder, Value: s.Sub(owed, s.Rounded(s.Sub(next, v.Node)))},
+	}
+}
+
+// maxRawTicks is the time up to which float32 tells t to a quarter of a tick.
+const maxRawTicks = 1 << 22
+
+// GuardTime refuses a run that is too long for a program that takes t itself as
+// float32, to store it or to mix it with a neuron's own values. Where trials follow
+// one another without a reset, it stops the run once it gets that long.
+func (s *System) GuardTime(c *sim.Component, program *formula.Program) {
+	t := s.Input(TimeInput, formula.ByTime)
+	takesTime := slices.ContainsFunc(program.Moments(), func(moment *node) bool {
+		line, linear := s.Linear(moment, t)
+		return linear && !line.Slope.Is(0)
+	})
+	if !takesTime {
+		return
+	}
+	err := sim.Refuse("model", "stores t, or mixes it with values that differ between neurons, which float32 cannot do beyond %v; "+
+		`let a variable count the time since an event, as in "dage/dt = 1 : second"`, c.Time(maxRawTicks))
+	if c.Length > maxRawTicks {
+		s.note(err)
+	}
+	if c.Continues {
+		c.Handle(sim.Observe, sim.Once(0), func(event sim.Event) error {
+			if event.At > maxRawTicks {
+				return err
+			}
+			return nil
+		})
 	}
 }

@@ -3,6 +3,7 @@ package equations
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -71,8 +72,11 @@ var namedUnits = []unit{
 
 var prefixes = map[string]float64{"G": 9, "M": 6, "k": 3, "c": -2, "m": -3, "u": -6, "µ": -6, "μ": -6, "n": -9, "p": -12, "f": -15, "a": -18}
 
-// findUnit reads a word such as "volt", "mV", "Mohm" or "cm2". A symbol of one
-// letter counts only if it follows a number, as those letters usually name variables.
+// bareSymbol matches the symbols with a prefix that count as units anywhere. Others, such as GK or am, usually name variables.
+var bareSymbol = regexp.MustCompile(`^([mnupµμf][VASFMs]|[cmuµμ]m|[kM](Hz|Ω)|GΩ)$`)
+
+// findUnit reads a word such as "volt", "mV", "Mohm" or "cm2". A rare symbol, or
+// one of one letter, counts only if it follows a number.
 func findUnit(word string, afterNumber bool) (unit, bool) {
 	stem := strings.TrimRight(word, "23")
 	if len(word)-len(stem) == 1 {
@@ -88,7 +92,7 @@ func findUnit(word string, afterNumber bool) (unit, bool) {
 		}
 	}
 	for _, u := range namedUnits {
-		if hasPrefix && (word[size:] == u.name || word[size:] == u.symbol) {
+		if hasPrefix && (word[size:] == u.name || word[size:] == u.symbol && (afterNumber || bareSymbol.MatchString(word))) {
 			u.decade += decade
 			return u, true
 		}

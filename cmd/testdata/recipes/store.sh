@@ -18,6 +18,7 @@ recipes=$(dirname "$(realpath "$0")")
 declare -A longer=(
   [rate]=train.epochs=44 [lif]=train.epochs=7 [arms]=protocol.seeds=3 [circuit]=train.epochs=7
   [static]=duration=3500ms [plastic]=duration=22s [summed]=duration=22s [sources]=duration=3500ms
+  [written]=duration=3500ms
 )
 names=${*:-${!longer[*]} sweep}
 

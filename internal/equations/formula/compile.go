@@ -42,6 +42,9 @@ func (p *Program) Len() int { return len(p.code.Code) }
 // IsRandom reports whether the program draws random numbers as it runs.
 func (p *Program) IsRandom() bool { return len(p.streams) > 0 }
 
+// Moments returns the formulas that vary [ByTime], which the program takes as float32.
+func (p *Program) Moments() []*Node { return p.moments }
+
 // FixedVectors returns how many of the vectors vary [ByLane].
 func (p *Program) FixedVectors() (n int) {
 	for _, v := range p.Vectors {

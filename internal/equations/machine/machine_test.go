@@ -109,3 +109,22 @@ func TestFusedRoundsOnce(t *testing.T) {
 		t.Errorf("got %v, and %v by rounding twice; want %v from the first only", got, twice, want)
 	}
 }
+
+// A long run starts with either half in turn.
+func TestLanesAreListedInOrder(t *testing.T) {
+	values := make([]float32, 3*cachedValues+5)
+	var want []int32
+	for i := 0; i < len(values); i += 97 {
+		values[i] = 1
+		want = append(want, int32(i))
+	}
+	m := New(&Program{Vectors: 1, Code: []Instruction{{Op: Load}, {Op: List}}})
+	m.Bind(0, values)
+	for range 2 {
+		list := make([]int32, len(values))
+		listed, _ := m.Run(len(values), 0, list)
+		if !slices.Equal(list[:listed], want) {
+			t.Errorf("listed %v", list[:listed])
+		}
+	}
+}

@@ -129,9 +129,13 @@ def synapses(table: dict[str, str], rule: Model, groups: dict[str, b.Group]) -> 
     if receptor + " +=" not in events["on_pre"]:
         events["on_pre"] = f"{receptor} += w\n{events['on_pre']}"
     if "max" in table:
-        events = {key: re.sub(r"(\bw [-+]?= [^;\n]*)", r"\1; w = clip(w, w_min, w_max)", text) for key, text in events.items()}
+        events = {
+            key: re.sub(r"(\bw [-+]?= [^;\n]*)", r"\1; w = clip(w, w_min, w_max)", text) for key, text in events.items()
+        }
     delay = quantity(table["delay"]) if "delay" in table else b.defaultclock.dt
-    keys = {key: text for key, text in events.items() if text} | ({"method": rule["method"]} if "method" in rule else {})
+    keys = {key: text for key, text in events.items() if text} | (
+        {"method": rule["method"]} if "method" in rule else {}
+    )
     # Brian2 wants the weight's name to differ from those of the target's variables.
     keys = {key: re.sub(r"\bw\b", "w_syn", text) for key, text in keys.items()}
     model = re.sub(r"\b(d?w)\b", r"\1_syn", model)
@@ -153,7 +157,9 @@ def recorder(table: Record, groups: dict[str, b.Group], network: b.Network) -> C
     if table["kind"] == "spikes":
         spikes = b.SpikeMonitor(groups[table["population"]])
         network.add(spikes)
-        return lambda: [x for i, t in zip(spikes.i, shown(spikes.t + b.defaultclock.dt), strict=True) for x in (int(i), t)]
+        return lambda: [
+            x for i, t in zip(spikes.i, shown(spikes.t + b.defaultclock.dt), strict=True) for x in (int(i), t)
+        ]
     name = table.get("name", "w_syn")
     group = groups[table["population"]] if "population" in table else groups["projection " + table["projection"]]
     states = b.StateMonitor(group, name, record=True, when="end")
@@ -171,7 +177,9 @@ def simulate(path: Path) -> dict[str, list[float]]:
     for name, population in experiment["population"].items():
         groups[name] = neurons(resolved(experiment["neuron"][population["neuron"]], "neuron"), population["size"])
     for name, table in experiment.get("projection", {}).items():
-        rule = resolved(experiment["plasticity"][table["plasticity"]], "plasticity") if "plasticity" in table else Model()
+        rule = (
+            resolved(experiment["plasticity"][table["plasticity"]], "plasticity") if "plasticity" in table else Model()
+        )
         groups["projection " + name] = synapses(table, rule, groups)
     network = b.Network(*groups.values())
     readers = {name: recorder(table, groups, network) for name, table in experiment["record"].items()}
