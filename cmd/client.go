@@ -80,7 +80,8 @@ var errReported = errors.New("reported")
 
 // loadExperiment reads a preset, a file, or the text that a client has sent.
 func loadExperiment(c *cobra.Command, source string, settings []string) (*experiment.Description, error) {
-	if caller := clientOf(c); caller != nil && source == "-" {
+	caller := clientOf(c)
+	if caller != nil && source == "-" {
 		return experiment.ParseGenerated("experiment", caller.Experiment, settings...)
 	}
 	return rundir.LoadSource(source, settings...)
@@ -88,7 +89,8 @@ func loadExperiment(c *cobra.Command, source string, settings []string) (*experi
 
 // noteFolder tells a client, if there is one, which folder the command writes.
 func noteFolder(c *cobra.Command, folder string) {
-	if caller := clientOf(c); caller != nil {
+	caller := clientOf(c)
+	if caller != nil {
 		caller.outcome.Folder = folder
 	}
 }

@@ -62,7 +62,8 @@ func rootCommand(args []string, stdout, stderr io.Writer) *cobra.Command {
 }
 
 func statusOf(err error) int {
-	if ended, ok := errors.AsType[exit](err); ok {
+	ended, ok := errors.AsType[exit](err)
+	if ok {
 		return ended.status
 	}
 	return exitBadInput

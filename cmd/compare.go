@@ -76,7 +76,8 @@ func (f *compareFlags) compare(c *cobra.Command, args []string) error {
 		fmt.Fprintln(table)
 	}
 	fmt.Fprintln(table, strings.Join(page.Sections[0].Text, "\n"))
-	if err := table.Flush(); err != nil || f.out == "" {
+	err = table.Flush()
+	if err != nil || f.out == "" {
 		return failed(err)
 	}
 	out := &rundir.Folder{Path: f.out}

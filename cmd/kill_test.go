@@ -63,7 +63,7 @@ func spawn(t *testing.T, ready string, args ...string) (process *exec.Cmd, rest 
 func (c *crossing) killAndResume(t *testing.T) {
 	signals := []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGKILL, syscall.SIGINT, syscall.SIGKILL, syscall.SIGHUP, syscall.SIGKILL, syscall.SIGUSR1}
 	wanted := max(1, (*kills+len(crossed())-1)/len(crossed()))
-	// The longest wait adapts, so that about three signals land in each run.
+	// The longest wait adapts, so that about four signals land in each run.
 	longest := 20 * time.Millisecond
 	landed := map[syscall.Signal]int{}
 	total, finished, inCheckpoint := 0, 0, 0
@@ -78,7 +78,7 @@ func (c *crossing) killAndResume(t *testing.T) {
 			_ = process.Process.Signal(signal) // it may have finished
 			err := process.Wait()
 			if status(dir) == rundir.Done {
-				longest = longest * 3 / 4
+				longest /= 3
 				break
 			}
 			if signal != syscall.SIGKILL && (process.ProcessState.ExitCode() != 75 || status(dir) != rundir.Stopped) {
@@ -90,7 +90,7 @@ func (c *crossing) killAndResume(t *testing.T) {
 			if os.Remove(filepath.Join(dir, "."+rundir.CheckpointFile+".partial")) == nil {
 				inCheckpoint++
 			}
-			longest = longest * 11 / 10
+			longest = longest * 4 / 3
 			landed[signal]++
 			total++
 		}

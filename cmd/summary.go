@@ -71,7 +71,8 @@ func printDynamics(w io.Writer, d *analysis.Digest) {
 }
 
 func printWarnings(c *cobra.Command, warnings []string) {
-	if caller := clientOf(c); caller != nil {
+	caller := clientOf(c)
+	if caller != nil {
 		caller.outcome.Warnings = append(caller.outcome.Warnings, warnings...)
 		return
 	}
@@ -94,7 +95,8 @@ func printTable(w io.Writer, t report.Table) {
 
 // flush prints a table. That its reader has gone is no failure of the run.
 func flush(table *tabwriter.Writer) error {
-	if err := table.Flush(); !isBrokenPipe(err) {
+	err := table.Flush()
+	if !isBrokenPipe(err) {
 		return err
 	}
 	return nil

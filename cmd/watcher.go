@@ -31,7 +31,8 @@ type watcher struct {
 func newWatcher(c *cobra.Command) *watcher {
 	file, ok := c.Root().ErrOrStderr().(*os.File)
 	terminal := ok && term.IsTerminal(int(file.Fd()))
-	if caller := clientOf(c); caller != nil {
+	caller := clientOf(c)
+	if caller != nil {
 		terminal = caller.Bar
 	}
 	return &watcher{out: c.ErrOrStderr(), terminal: terminal}

@@ -78,7 +78,8 @@ func (a *atomicFile) rename() error {
 		return err
 	}
 	// Not every system can sync a folder. Where it can, the name outlasts a power cut.
-	if dir, err := os.Open(filepath.Dir(a.path)); err == nil {
+	dir, err := os.Open(filepath.Dir(a.path))
+	if err == nil {
 		_ = dir.Sync()
 		dir.Close()
 	}

@@ -54,23 +54,20 @@ func ReadCheckpoint[T any](f *Folder, into *T) (note string, err error) {
 }
 
 func readCheckpoint[T any](f *Folder, name string, into *T) error {
-	file, err := os.Open(f.File(name))
+	file, size, err := openSized(f.File(name))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
 	if format1.IsCheckpoint(file) {
 		// Without its log, the run goes on with a new one.
 		progress, _ := os.ReadFile(f.File(ProgressFile))
-		err = format1.ReadCheckpoint(io.NewSectionReader(file, 0, info.Size()), progress, into)
+		err = format1.ReadCheckpoint(io.NewSectionReader(file, 0, size), progress, into)
 	} else {
-		err = store.Read(file, info.Size(), into)
+		err = store.Read(file, size, into)
 	}
-	if newer, ok := errors.AsType[store.NewerError](err); ok {
+	newer, ok := errors.AsType[store.NewerError](err)
+	if ok {
 		return NewerFormatError{file.Name(), newer.Format}
 	}
 	if err != nil {

@@ -28,7 +28,8 @@ const (
 
 var (
 	// ownFile matches every name that a run or a sweep may write.
-	ownFile = regexp.MustCompile(`(?i)^(experiment\.toml|summary\.json|weights\.npz|progress\.csv|sweep\.toml|results\.csv|report\.html|figures|checkpoint(\..*)?|.*\.parquet|.*\.parts)$`)
+	ownFile = regexp.MustCompile(`(?i)^(experiment\.toml|summary\.json|weights\.npz|progress\.csv|` +
+		`sweep\.toml|results\.csv|report\.html|figures|checkpoint(\..*)?|.*\.parquet|.*\.parts)$`)
 	// unsafeInName matches what the name of a folder should not have.
 	unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 	// figureFile matches the path by which a report names one of its figures.

@@ -21,17 +21,27 @@ func WriteTable[Row any](f *Folder, name string, rows []Row) error {
 // HasTable reports whether NAME.parquet exists and can be opened.
 func (f *Folder) HasTable(name string) bool { return rowsIn(f.File(name+".parquet")) >= 0 }
 
+// openSized opens a file for a reader that needs its size.
+func openSized(path string) (file *os.File, size int64, err error) {
+	file, err = os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		file.Close()
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}
+
 func withParquet(path string, use func(*parquet.File) error) error {
-	file, err := os.Open(path)
+	file, size, err := openSized(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	table, err := parquet.OpenFile(file, info.Size())
+	table, err := parquet.OpenFile(file, size)
 	if err != nil {
 		return err
 	}

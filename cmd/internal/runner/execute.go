@@ -96,7 +96,8 @@ func (r *Run) finalSummary(cause error) *rundir.Summary {
 // any other does, and spares the other points of a sweep.
 func catchPanic(do func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()

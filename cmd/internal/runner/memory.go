@@ -33,7 +33,8 @@ func PeakBytes(x *experiment.Experiment, workers int) int64 {
 		}
 	}
 	total := kept + running*int64(min(workers, len(parts)-len(trunks)))
-	if data := x.Report().Data; data != nil {
+	data := x.Report().Data
+	if data != nil {
 		total += data.Bytes
 	}
 	// The command line collects garbage when it has grown to a tenth.

@@ -46,7 +46,8 @@ type progressLog struct {
 func newProgressLog(r *Run, content []byte) *progressLog {
 	report := r.experiment.Report()
 	l := &progressLog{accuracyColumn: report.AccuracyColumn, every: rowEvery[report.Unit], content: content}
-	if header, err := csv.NewReader(bytes.NewReader(content)).Read(); err == nil {
+	header, err := csv.NewReader(bytes.NewReader(content)).Read()
+	if err == nil {
 		l.columns = header
 		return l
 	}
@@ -58,7 +59,8 @@ func newProgressLog(r *Run, content []byte) *progressLog {
 		l.columns = append(l.columns, l.accuracyColumn)
 	}
 	for _, m := range r.experiment.Network.Meters() {
-		if name, ok := columnOf(m); ok && !slices.Contains(l.columns, name) {
+		name, ok := columnOf(m)
+		if ok && !slices.Contains(l.columns, name) {
 			l.columns = append(l.columns, name)
 		}
 	}
@@ -85,7 +87,8 @@ func columnOf(m *sim.Meter) (name string, logged bool) {
 func readings(x *experiment.Experiment) map[string]sim.Reading {
 	all := map[string]sim.Reading{}
 	for _, m := range x.Network.Meters() {
-		if name, ok := columnOf(m); ok {
+		name, ok := columnOf(m)
+		if ok {
 			all[name] = sim.Reading{Sum: all[name].Sum + m.Sum, Count: all[name].Count + m.Count}
 		}
 	}
@@ -94,7 +97,8 @@ func readings(x *experiment.Experiment) map[string]sim.Reading {
 
 // due reports whether a row without an accuracy should be written.
 func (l *progressLog) due(p *part) bool {
-	if next := p.x.Phase(); next == experiment.Validating || next == experiment.Probing {
+	next := p.x.Phase()
+	if next == experiment.Validating || next == experiment.Probing {
 		return false // a row with an accuracy is about to come
 	}
 	atEnd := p.Done == p.plan.Total && p.Done > p.Logged
@@ -117,7 +121,8 @@ func (l *progressLog) write(p *part, accuracy float64) error {
 	for name, reading := range now {
 		recent := reading.Since(p.Earlier[name])
 		value := recent.Mean()
-		if population, ok := strings.CutPrefix(name, ratePrefix); ok {
+		population, ok := strings.CutPrefix(name, ratePrefix)
+		if ok {
 			value = float64(networks.Rate(p.x.Network.Populations[population], recent))
 		}
 		cells[name] = cell(value)

@@ -50,7 +50,8 @@ type Options struct {
 
 // Version returns the version of the running binary.
 func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	info, ok := debug.ReadBuildInfo()
+	if ok {
 		for _, module := range append(info.Deps, &info.Main) {
 			if module.Path == "github.com/etasim/etasim" && module.Version != "" {
 				return module.Version

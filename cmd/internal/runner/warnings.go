@@ -52,7 +52,8 @@ func (p *part) checkNetwork() {
 // checkScore warns of a test or probe whose measures mean nothing.
 func (p *part) checkScore(e *experiment.Evaluation) {
 	for layer, name := range e.Layers {
-		switch surprise := meanSurprise(e.Score, layer); {
+		surprise := meanSurprise(e.Score, layer)
+		switch {
 		case surprise == 0:
 			p.warn("%s was silent at every held-out stimulus, so it has no response to measure", name)
 		case surprise > hugeSurprise:

@@ -64,11 +64,12 @@ func (whole) fail(_ *part, cause error) error { return cause }
 func (whole) release(*part) {}
 
 func (r whole) describe(s *rundir.Summary) {
-	if accuracy, ok := r.principal.Accuracy[experiment.Validating]; ok {
-		s.ValidationAccuracy = &accuracy
+	validation, validated := r.principal.Accuracy[experiment.Validating]
+	if validated {
+		s.ValidationAccuracy = &validation
 	}
-	if accuracy, ok := r.principal.Accuracy[experiment.Testing]; ok {
-		s.TestAccuracy = &accuracy
+	if r.principal.tested() {
+		s.TestAccuracy = new(r.principal.Accuracy[experiment.Testing])
 	}
 	addSpikes(s, r.experiment.Network)
 }

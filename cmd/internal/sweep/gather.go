@@ -121,7 +121,8 @@ func (s *Sweep) checkSameData(summaries []*rundir.Summary) error {
 			firsts[p.data] = i
 			continue
 		}
-		if other := summaries[first]; own.TrainSHA256 != other.TrainSHA256 || own.TestSHA256 != other.TestSHA256 {
+		other := summaries[first]
+		if own.TrainSHA256 != other.TrainSHA256 || own.TestSHA256 != other.TestSHA256 {
 			return fmt.Errorf("the data has changed between points %d and %d, so they cannot be compared", s.points[first].number, p.number)
 		}
 	}
@@ -144,7 +145,8 @@ func count(summaries []*rundir.Summary) *Results {
 }
 
 func (s *Sweep) writeTable(w io.Writer, summaries []*rundir.Summary, names []string) error {
-	header := slices.Concat([]string{"point"}, s.description.Sweep.Keys(), []string{"seed", "status"}, names, []string{"weights_sha256", "error", "warnings"})
+	header := slices.Concat([]string{"point"}, s.description.Sweep.Keys(), []string{"seed", "status"}, names)
+	header = append(header, "weights_sha256", "error", "warnings")
 	rows := [][]string{header}
 	for i, p := range s.points {
 		rows = append(rows, s.row(p, summaries[i], names))
@@ -166,7 +168,8 @@ func (s *Sweep) row(p point, summary *rundir.Summary, names []string) []string {
 	values := measures(summary)
 	for _, name := range names {
 		cell := ""
-		if value, ok := values[name]; ok {
+		value, ok := values[name]
+		if ok {
 			cell = strconv.FormatFloat(value, 'g', -1, 64)
 		}
 		row = append(row, cell)

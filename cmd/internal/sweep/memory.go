@@ -15,7 +15,8 @@ func PeakBytes(d *experiment.Description, workers int) (total int64) {
 	var peaks []int64
 	for _, number := range numbers {
 		// A point that is invalid takes no memory.
-		if x, err := build(d, number); err == nil {
+		x, err := build(d, number)
+		if err == nil {
 			peaks = append(peaks, runner.PeakBytes(x, slices.Max(shares)))
 		}
 	}

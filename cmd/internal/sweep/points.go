@@ -52,7 +52,8 @@ func (s *Sweep) listPoints() error {
 		listed[seedOfSetting{setting, d.Seed}] = true
 
 		p := point{number: number, seed: d.Seed, data: digestOf(d, isDataKey)}
-		if other, used := usedBy[seedOfSetting{setting, d.Seed}]; used {
+		other, used := usedBy[seedOfSetting{setting, d.Seed}]
+		if used {
 			p.warning = fmt.Sprintf("the point shares seeds with point %d, so intervals over both are too narrow", other)
 		}
 		for i := range int64(d.SeedCount()) {

@@ -207,7 +207,8 @@ func inQueue(ctx context.Context, jobs []job) (tasks map[string]bool, ids []stri
 	}
 	// Naming the jobs would be an error once Slurm has forgotten them.
 	args := []string{"--me", "--all", "--array", "--noheader", "--format=%F %K"}
-	if cluster := jobs[len(jobs)-1].cluster; cluster != "" {
+	cluster := jobs[len(jobs)-1].cluster
+	if cluster != "" {
 		args = append(args, "--clusters="+cluster)
 	}
 	printed, err := exec.CommandContext(ctx, "squeue", args...).CombinedOutput()

@@ -67,7 +67,8 @@ func (s *Sweep) summary(number int) *rundir.Summary {
 	if err == nil && summary.Status == rundir.Done {
 		return summary
 	}
-	if reason, err := os.ReadFile(folder.File(errorFile)); err == nil {
+	reason, _ := os.ReadFile(folder.File(errorFile)) // which most points lack
+	if len(reason) > 0 {
 		return &rundir.Summary{Status: rundir.Failed, Error: string(reason)}
 	}
 	if err != nil {
