@@ -127,6 +127,7 @@ func (f *Figure) layout(panels int) (draw.Tiles, vg.Point) {
 		columns, size.X = 1, 3*panelWidth
 	case f.Columns > 2 && panels > 2:
 		columns = min(f.Columns, panels)
+		size.X = min(size.X, 3.6*panelWidth/vg.Length(columns)) // or a page would shrink the text
 	case panels == 4 || f.Columns > 0:
 		columns, size.X = min(2, panels), 1.5*panelWidth
 	case panels < 3:

@@ -60,8 +60,8 @@ func Contrasts(findings []*verdict.Finding) (t Table, notes []string) {
 		{"by layer", true, func(f *verdict.Finding) string { return byLayer(findings, f) }},
 		{"less reference", hasReference, func(f *verdict.Finding) string { return known("%.2f", f.Difference) }},
 		{"change", hasReference && hasVerdicts, func(f *verdict.Finding) string { return string(f.Change) }},
-		{"% neurons higher", true, func(f *verdict.Finding) string { return fmt.Sprintf("%.0f", 100*f.HigherNeurons) }},
-		{"lower", true, func(f *verdict.Finding) string { return fmt.Sprintf("%.0f", 100*f.LowerNeurons) }},
+		{"neurons higher", true, func(f *verdict.Finding) string { return fmt.Sprintf("%.0f%%", 100*f.HigherNeurons) }},
+		{"lower", true, func(f *verdict.Finding) string { return fmt.Sprintf("%.0f%%", 100*f.LowerNeurons) }},
 	}
 	for _, c := range columns {
 		if c.shown {
@@ -92,7 +92,7 @@ func byLayer(findings []*verdict.Finding, all *verdict.Finding) string {
 	var indices []string
 	for _, f := range findings {
 		if f.Contrast == all.Contrast && armOf(f) == armOf(all) && f.Layer != verdict.All {
-			indices = append(indices, fmt.Sprintf("%.2f", f.Index.Mean))
+			indices = append(indices, strings.Replace(fmt.Sprintf("%.2f", f.Index.Mean), "-0.00", "0.00", 1))
 		}
 	}
 	return strings.Join(indices, " ")
@@ -167,7 +167,7 @@ func (r *run) responses() Section {
 	notes = append(notes, fmt.Sprintf("Neurons are found by permutation tests, at a false discovery rate of %g in each layer.",
 		r.description.Responses.FalseDiscoveryRate))
 	s.Tables = []Table{t}
-	s.Text = []string{strings.Join(notes, " ")}
+	s.Text = []string{strings.Join(notes[:3], " "), strings.Join(notes[3:], " ")}
 	s.Figures = append(s.Figures, r.contrastsByLayer(), r.errorNeurons())
 	return s
 }
