@@ -54,7 +54,8 @@ func (c *counters) check(s *sheet) error {
 	}
 	for _, k := range c.candidates {
 		dense := k.high-k.low < 2*float64(rows)
-		if !k.rising && !(dense && allDiffer(s, k.feature)) {
+		counts := k.rising || dense && allDiffer(s, k.feature)
+		if !counts {
 			continue
 		}
 		return fmt.Errorf("%s of %s only numbers the rows, which can give the labels away; "+

@@ -183,9 +183,10 @@ func (c *CSV) eachRow(path string, wanted []string, visit func(r *table.Reader, 
 				r.Refuse(column, "the value is too large for float32")
 			}
 		}
-		if r.Err() == nil {
+		switch {
+		case r.Err() == nil:
 			visit(r, label, row)
-		} else if rows == 0 && wanted == nil {
+		case rows == 0 && wanted == nil:
 			return nil, fmt.Errorf("%w; %s", r.Err(), c.leavingOut())
 		}
 	}

@@ -108,8 +108,8 @@ func (d *Description) validateLabelled(problems *sim.Problems) {
 		problems.Add("train.stages", "is missing; list the stages in their order")
 	}
 	for name, recorder := range d.Record {
-		if recorder.During == "sequences" && d.Responses == nil {
-			problems.Add(schema.Key("record", name, "during"), "is \"sequences\", but there is no [responses] table to play any")
+		if recorder.During == "sequences" && !d.PlaysSequences() {
+			problems.Add(schema.Key("record", name, "during"), "is \"sequences\", but responses.sequences lists none to play")
 		}
 	}
 	for name := range d.Stage {

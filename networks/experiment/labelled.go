@@ -1,13 +1,10 @@
 package experiment
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 
-	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/networks/data"
 	"github.com/etasim/etasim/recorders"
@@ -85,7 +82,7 @@ func buildLabelled(x *Experiment, set *data.Set, c course) (*labelled, error) {
 	if err := d.Analysis.check(l.tester.presenter, set); err != nil {
 		return nil, err
 	}
-	if d.Responses != nil {
+	if d.PlaysSequences() {
 		l.player, err = newPlayer(d, &x.expanded, c.materials)
 		if err != nil {
 			return nil, err
@@ -146,59 +143,6 @@ func (l *labelled) withProbeColumns(trials recorders.Trials) recorders.Trials {
 		values[2] = l.probesDue(l.trainer.stageBatches)
 	}
 	return trials
-}
-
-func (l *labelled) vet() error {
-	d := l.x.Description
-	if l.data.Undivided() && (l.trains() && !d.Data.Overlap || d.Analysis.LinearProbe) {
-		return sim.Refuse("data", "has only test rows, so there are none to train the network or a linear probe on; "+
-			"give x_train and y_train, or a test_share below 1")
-	}
-	for _, s := range l.trainer.stages {
-		if !s.Reset && !d.Data.Shuffle && s.batch > 1 && s.batches() > 0 {
-			return sim.Refuse(schema.Key("stage", s.name, "reset"),
-				"is false and so is data.shuffle, but train.batch = %d deals the rows out to as many networks side by side, "+
-					"and none would see them in their order; set train.batch = 1", d.Train.Batch)
-		}
-	}
-	return cmp.Or(l.x.expanded.Vet(l.x.Network), l.vetData())
-}
-
-// vetData refuses doubtful data. A run's own data was accepted when the run
-// began, so it passes in a test of that run.
-func (l *labelled) vetData() error {
-	d := l.x.Description
-	ownData := d.retest
-	for key := range d.origin.Settings() {
-		ownData = ownData && !isWithin(key, "data")
-	}
-	if ownData {
-		return nil
-	}
-	return under("data", l.data.Doubts())
-}
-
-// loadData loads the stimuli, and vets in a new experiment what only they can show.
-func (l *labelled) loadData() error {
-	if err := l.data.Load(); err != nil {
-		return under("data", err)
-	}
-	if err := l.materials.load(); err != nil {
-		return err
-	}
-	if !l.x.isNew {
-		return nil
-	}
-	if err := l.materials.checkUnseen(); err != nil {
-		return err
-	}
-	if err := l.data.CheckUnseen(l.heldOut); err != nil {
-		return under("data", err)
-	}
-	if l.validates && l.trains() && l.data.CheckUnseen(l.data.Validation) != nil {
-		l.x.warnings = append(l.x.warnings, "validates on rows that its starting weights were trained on")
-	}
-	return l.vetData()
 }
 
 func (l *labelled) trains() bool {
@@ -326,95 +270,6 @@ func (l *labelled) score(phase Phase) (*Evaluation, error) {
 		l.tested = true
 	}
 	return evaluation, nil
-}
-
-func (l *labelled) Status() Status {
-	s := Status{
-		Done:      l.trainer.Trials,
-		Trials:    l.trainer.Trials,
-		Simulated: sim.Tick(l.trainer.Batches) * l.trainer.Length,
-		ToScore:   int64(l.rows(l.Phase()).Len()),
-	}
-	_, s.Total = l.trainer.Total()
-	s.Stage, s.Epochs = l.trainer.Stage()
-	if l.scoring != nil {
-		s.Scored = int64(len(l.scoring.Chosen))
-	}
-	return s
-}
-
-func (l *labelled) Position() []Coordinate {
-	status := l.Status()
-	var position []Coordinate
-	if l.x.Description.Stage != nil {
-		position = append(position, Coordinate{"stage", status.Stage})
-	}
-	return append(position,
-		Coordinate{"trials", strconv.FormatInt(status.Trials, 10)},
-		Coordinate{"epochs", strconv.FormatFloat(status.Epochs, 'g', 6, 64)})
-}
-
-func (l *labelled) Report() Report {
-	set := l.data
-	batches, trials := l.trainer.Total()
-	r := Report{
-		Unit:           Trials,
-		AccuracyColumn: "validation_accuracy",
-		Lines: []string{
-			fmt.Sprintf("Data: %d features, %d classes; %d training, %d validation and %d test rows.",
-				set.Features, set.Classes, set.Train.Len(), set.Validation.Len(), set.Test.Len()),
-			fmt.Sprintf("Training: %d trials in %d batches.", trials, batches),
-		},
-		Data: &DataReport{ClassNames: set.ClassNames, TestRows: l.heldOut.Len(), Bytes: l.materials.bytes()},
-	}
-	r.Data.TrainSHA256, r.Data.TestSHA256 = set.Hashes()
-	r.Data.TrainSHA256 = l.materials.hashWith(r.Data.TrainSHA256)
-	r.Warnings = append(set.Warnings(), l.tester.eventWarnings(set)...)
-	if columns := set.Columns(); len(columns) > 0 {
-		r.Lines = append(r.Lines, fmt.Sprintf("Features: from the columns %.2000s.", fmt.Sprintf("%q", columns)))
-	}
-	if l.player != nil {
-		r.Lines = append(r.Lines, l.player.describe())
-	}
-	if d := l.x.Description; len(d.Sequence) > 0 && !l.materials.hasSequences() && !d.retest {
-		r.Warnings = append(r.Warnings, "has a [sequence] table, but plays none; name it in responses.sequences, or in a stage")
-	}
-	if doubts := set.Doubts(); doubts != nil {
-		r.Warnings = append(r.Warnings, "has doubtful data: "+oneLine(under("data", doubts)))
-	}
-	return r
-}
-
-func (l *labelled) Parts() []*Part { return whole(l.x, l.networkBytes(), l.stateBytes()) }
-
-// networkBytes returns the memory of the networks, and of what the task keeps for each row of the data.
-func (l *labelled) networkBytes() int64 {
-	total := l.trainer.Bytes() + l.tester.Bytes()
-	if l.player != nil {
-		total += l.player.bytes()
-	}
-	// Each stage has room to list every row, and an epoch has them in its order.
-	total += int64(l.data.Train.Len()) * int64(4*len(l.trainer.stages)+8)
-	for _, s := range l.trainer.stages {
-		if s.sequence != nil {
-			total += s.sequence.bytes()
-		}
-	}
-	// A score is copied when it is saved.
-	scored := int64(max(l.heldOut.Len(), l.data.Validation.Len()))
-	return total + 2*scored*scoreRowBytes(l.data.Classes, len(l.tester.Readout))
-}
-
-func (l *labelled) Bytes() int64 { return l.materials.bytes() + l.networkBytes() }
-
-func (l *labelled) stateBytes() int64 { return l.trainer.SnapshotBytes(l.savedFrom()) }
-
-// savedFrom returns the shortest lifetime that matters between two batches.
-func (l *labelled) savedFrom() sim.Lifetime {
-	if l.trainer.Continues {
-		return sim.Working // the next trial may start where this one ended
-	}
-	return sim.WholeRun
 }
 
 func (l *labelled) Save() *State {

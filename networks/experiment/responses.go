@@ -13,8 +13,8 @@ import (
 // of the network that does not learn is shown some sequences of held-out stimuli.
 // Its responses are measured by condition, layer and neuron.
 type Responses struct {
-	// The [sequence.NAME] tables to play. Conditions of one name are pooled.
-	Sequences []string `toml:"sequences" names:"sequence" is:"required one-or-many"`
+	// The [sequence.NAME] tables to play. Conditions of one name are pooled. An empty list plays none.
+	Sequences []string `toml:"sequences" names:"sequence" is:"one-or-many"`
 	// Start and end of the time, from the start of the trial, over which a
 	// response is averaged. Default: that of trial.readout.
 	Window *[2]sim.Duration `toml:"window"`
@@ -26,6 +26,19 @@ type Responses struct {
 
 // SetDefaults sets what a table may leave out.
 func (r *Responses) SetDefaults() { *r = Responses{FalseDiscoveryRate: 0.05} }
+
+// Validate checks that the table says what to play.
+func (r *Responses) Validate() error {
+	if r.Sequences == nil {
+		return sim.Refuse("sequences", "is missing; list the [sequence.NAME] tables to play")
+	}
+	return nil
+}
+
+// PlaysSequences reports whether tests and probes are followed by a playback.
+func (d *Description) PlaysSequences() bool {
+	return d.Responses != nil && len(d.Responses.Sequences) > 0
+}
 
 // Playback holds a network's responses to sequences.
 type Playback struct {

@@ -20,10 +20,10 @@ sequence.oddball = { kind = "oddball", classes = [0, 1], blocks = 4, trials = 10
 responses.sequences = "oddball"
 `
 
-// play runs an experiment on three classes of blobs, and returns its responses and recordings.
-func play(t *testing.T, text string, settings ...string) (*experiment.Playback, testkit.Tables) {
+// play runs that experiment on three classes of blobs, and returns its responses and recordings.
+func play(t *testing.T, settings ...string) (*experiment.Playback, testkit.Tables) {
 	t.Helper()
-	x := testkit.Start(t, 2, testkit.File(t, "run.toml", text), append(testkit.Blobs(t, 30, 6, 3), settings...)...)
+	x := testkit.Start(t, 2, testkit.File(t, "run.toml", withOddball), append(testkit.Blobs(t, 30, 6, 3), settings...)...)
 	tables := testkit.Record(x)
 	test, err := x.Run(t.Context())
 	testkit.Must(t, err)
@@ -34,7 +34,7 @@ func TestABlockRespondsAlikeAloneAndInABatch(t *testing.T) {
 	const recorder = `record.x={kind="activity", population="layer2", during="sequences", interval="4ms"}`
 	for _, network := range [][]string{nil, {"network.neuron=lif"}, {"network.neuron=lif", "network.encoder=poisson"}} {
 		firstBlock := func(settings ...string) (values []float64) {
-			_, tables := play(t, withOddball, slices.Concat(network, settings, []string{recorder})...)
+			_, tables := play(t, slices.Concat(network, settings, []string{recorder})...)
 			for _, row := range tables["x"] {
 				if row["block"] == 0 {
 					values = append(values, row["activity"])
@@ -56,7 +56,7 @@ func TestABlockRespondsAlikeAloneAndInABatch(t *testing.T) {
 func TestABlockOfATableDoesNotFeelItsNeighbours(t *testing.T) {
 	activity := func(rows string) []float32 {
 		table := testkit.File(t, "trials.csv", "block,stimulus,expectation,condition\n"+rows+"z,0,0,\nz,none,0,x\nz,1,0,x\n")
-		p, _ := play(t, withOddball, fmt.Sprintf("sequence.oddball={kind='table', path=%q, exemplars=1}", table))
+		p, _ := play(t, fmt.Sprintf("sequence.oddball={kind='table', path=%q, exemplars=1}", table))
 		return p.Layers[0].Activity.Values()
 	}
 	alone := activity("")
@@ -66,7 +66,7 @@ func TestABlockOfATableDoesNotFeelItsNeighbours(t *testing.T) {
 }
 
 func TestAResponseIsTheMeanOverItsWindow(t *testing.T) {
-	p, tables := play(t, withOddball, `responses.window=["4ms", "16ms"]`,
+	p, tables := play(t, `responses.window=["4ms", "16ms"]`,
 		`record.x={kind="activity", population="layer1", during="sequences", window=["4ms", "16ms"]}`)
 	const deviant = 2 // after no condition, and the standard
 	var want, got float64
@@ -92,7 +92,7 @@ func TestAResponseIsTheMeanOverItsWindow(t *testing.T) {
 
 func TestAStageTrainsOnASequenceWithItsEta(t *testing.T) {
 	table := testkit.File(t, "trials.csv", "block,stimulus,expectation,eta\n"+"a,0,0,\na,1,0,\na,none,1,0.25\n"+"b,2,none,\nb,2,2,1\nb,0,1,\n"+"c,1,2,\n")
-	_, tables := play(t, withOddball, fmt.Sprintf("sequence.own={kind='table', path=%q}", table), "stage.only={sequence='own', epochs=2}",
+	_, tables := play(t, fmt.Sprintf("sequence.own={kind='table', path=%q}", table), "stage.only={sequence='own', epochs=2}",
 		`record.eta={kind="broadcasts", modulator="eta", population="layer1", window=["24ms", "28ms"]}`)
 	var got []string
 	for _, row := range tables["eta"] {
@@ -142,6 +142,12 @@ func TestTheHashOfTheDataCoversASequenceTable(t *testing.T) {
 	first := hash("stimulus,expectation\n0,1\n")
 	if first != hash("Stimulus;Expectation\r\n0;1\r\n") || first == hash("stimulus,expectation\n0,2\n") {
 		t.Error("the hash does not follow the trials")
+	}
+}
+
+func TestAnEmptyListPlaysNothing(t *testing.T) {
+	if p, _ := play(t, "responses.sequences=[]"); p != nil {
+		t.Errorf("%d trials were played", len(p.Trials))
 	}
 }
 

@@ -200,7 +200,7 @@ func (l *labelled) idle(key string) *idleness {
 		return standsReady("nothing is trained here")
 	case isWithin(key, "data.normalize", "data.per_feature") && !l.trainer.image.IsInput():
 		return &idleness{reason: "spike events are not scaled; data.unit_rate sets the activity that they stand for"}
-	case isWithin(key, "train.validate_every") && !(trains && l.validates):
+	case isWithin(key, "train.validate_every") && (!trains || !l.validates):
 		return standsReady("nothing is validated here")
 	}
 	return u.idle(key)

@@ -75,7 +75,7 @@ func (t Trial) Mismatch() float32 {
 
 // expect sets each trial's expectation by a rule, and its η to the mismatch
 // that follows. Under any other rule, it keeps the expectations as they are.
-func expect(rule string, trials []Trial) []Trial {
+func expect(rule string, trials []Trial) {
 	previous := None
 	for i := range trials {
 		t := &trials[i]
@@ -90,7 +90,6 @@ func expect(rule string, trials []Trial) []Trial {
 		t.Eta = t.Mismatch()
 		previous = t.Stimulus
 	}
-	return trials
 }
 
 // numbers returns the classes that a key lists, or all if it lists none.

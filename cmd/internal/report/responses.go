@@ -153,7 +153,7 @@ func detectingLayers(findings []*verdict.Finding) (notes []string) {
 }
 
 func (r *run) responses() Section {
-	if r.description.Responses == nil {
+	if !r.description.PlaysSequences() {
 		return Section{}
 	}
 	s := Section{Title: "Responses to sequences"}
@@ -178,9 +178,7 @@ func (r *run) power() Section {
 	}
 	needs := slices.DeleteFunc(readAll[verdict.Need](r, "power"), func(n verdict.Need) bool { return n.Layer != verdict.All || n.Arm == "" })
 	t := Table{Header: []string{"question", "arm", "verdict to expect"}}
-	for _, recording := range distinctBy(needs, recordingOf) {
-		t.Header = append(t.Header, recording)
-	}
+	t.Header = append(t.Header, distinctBy(needs, recordingOf)...)
 	for _, question := range distinctBy(needs, questionOf) {
 		rowOf := map[string]int{}
 		for _, n := range needs {

@@ -197,7 +197,8 @@ func (c comparison) measureLayers(layers []experiment.LayerResponses, at verdict
 		row.Second, _ = meanOf(rms, c.second)
 		row.Index = verdict.Suppression(row.Second, row.First)
 
-		square := max(math.Pow(row.First+row.Second, 2), math.SmallestNonzeroFloat32)
+		sum := row.First + row.Second
+		square := max(sum*sum, math.SmallestNonzeroFloat32)
 		ofFirst := floats.ScaleTo(make([]float64, len(rms)), 2*row.Second/square, rms)
 		ofSecond := floats.ScaleTo(make([]float64, len(rms)), 2*row.First/square, rms)
 		row.Low, row.High = c.interval(row.Index, ofFirst, ofSecond)
