@@ -180,7 +180,25 @@ func (n *Network) Warnings() []string {
 			warnings = append(warnings, fmt.Sprintf("population %s: %s", name, warn()))
 		}
 	}
+	for _, p := range n.Projections {
+		if !p.Plastic && onlyZeros(p) {
+			warnings = append(warnings, fmt.Sprintf("projection %s delivers nothing: all its weights are zero, and none learns", p.Name))
+		}
+	}
 	return warnings
+}
+
+// onlyZeros reports whether a projection has synapses, and no weight but zero.
+func onlyZeros(p *sim.Projection) bool {
+	synapses := 0
+	nonzero := false
+	for pre := 0; pre < p.Source.Size && !nonzero; pre++ {
+		p.Each(pre, func(_ int, weight float64) {
+			synapses++
+			nonzero = nonzero || weight != 0
+		})
+	}
+	return synapses > 0 && !nonzero
 }
 
 func tableKey(family, name string) string { return schema.Key(family, name) }

@@ -42,6 +42,8 @@ func newCourse[T ~float64](p *sim.Population, keys *Course, key string, values [
 		return nil, sim.Refuse(key, "has %d values for %d times", len(values), len(keys.Times))
 	case keys.Path == "" && len(values) == 0 && (keys.Shape != "" || keys.Repeat != nil):
 		return nil, sim.Refuse("times", "or path is needed by shape and repeat")
+	case keys.Repeat != nil && *keys.Repeat < p.Dt:
+		return nil, sim.Refuse("repeat", "%v is shorter than a tick", *keys.Repeat)
 	case keys.Path == "" && len(values) == 0:
 		return nil, nil
 	}
@@ -79,13 +81,29 @@ func (c *course) read(path, column string) error {
 	return cmp.Or(err, table.Check(column, "a smaller number", func(x float64) bool { return math.Abs(x) < 1e15 }))
 }
 
-// during returns the value in the middle of a tick of the trial. A nil course is zero.
+// during returns the mean over a tick of the trial. A nil course is zero.
 func (c *course) during(tick sim.Tick, dt units.Time) float64 {
 	if c == nil {
 		return 0
 	}
-	time := math.Mod((float64(tick)+0.5)*float64(dt), c.cycle)
-	next := sort.Search(len(c.times), func(i int) bool { return c.times[i] > time })
+	time := math.Mod(float64(tick)*float64(dt), c.cycle)
+	area := 0.0
+	for left := float64(dt); left > 0; {
+		next := sort.Search(len(c.times), func(i int) bool { return c.times[i] > time })
+		end := c.cycle
+		if next < len(c.times) {
+			end = c.times[next]
+		}
+		piece := min(left, end-time)
+		area += piece * c.at(time+piece/2, next)
+		left -= piece
+		time = math.Mod(end, c.cycle)
+	}
+	return area / float64(dt)
+}
+
+// at returns the value at a time, given which of the course's times comes next.
+func (c *course) at(time float64, next int) float64 {
 	switch {
 	case next == 0:
 		return 0

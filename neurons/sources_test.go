@@ -29,6 +29,7 @@ func TestACurrentDeliversItsChargeOnTime(t *testing.T) {
 		`times=["2ms", "5ms"], amplitudes=["3pA", "0pA"]`:                step,
 		fmt.Sprintf("path=%q", recording):                                step,
 		`times=["2ms", "5ms"], amplitudes=["3pA", "0pA"], repeat="6ms"`:  func(time float64) float64 { return step(time) + step(time-6) },
+		`times=["2.01ms", "2.03ms"], amplitudes=["50pA", "0pA"]`:         func(time float64) float64 { return min(max(time-2, 0)*10, 1) },
 		`times=["2ms", "10ms"], amplitudes=["0pA", "8pA"], shape="ramp"`: func(time float64) float64 { return math.Pow(max(time-2, 0), 2) / 2 },
 	} {
 		_, tables := testkit.Simulate(t, electrode, `neuron.electrode={kind="current", `+keys+"}")

@@ -101,7 +101,7 @@ func (p *Projection) CheckWeight(pre int, weight float32) error {
 	low, high := p.Bounds(pre)
 	switch {
 	case weight < p.Min || weight > p.Max:
-		return fmt.Errorf("has weights outside the projection's bounds, %v to %v", p.Min, p.Max)
+		return fmt.Errorf("has the weight %v%s, outside the projection's bounds, %v to %v", weight, p.Unit, p.Min, p.Max)
 	case weight < low || weight > high:
 		return fmt.Errorf("has the weight %v from neuron %d, against Dale's law: the first %d neurons of %q excite, and the others inhibit",
 			weight, pre, p.Source.Excitatory, p.Source.Name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,7 @@ type Listing struct {
 	// Delays, if not nil, replace the projection's. They are in milliseconds.
 	Delays []float64
 
+	file string // that they were read from, if any
 	// order lists the synapses by their target, and starts has the first of each target, and the end.
 	order, starts []int32
 }
@@ -52,6 +54,35 @@ func (l *Listing) Wiring(targets int) Wiring {
 		return list
 	}
 	return Wiring{Synapses: len(l.Pre), Most: len(l.Pre), Sources: sources, listed: *l}
+}
+
+// refuse returns an error about the listed weights.
+func (l *Listing) refuse(format string, args ...any) error {
+	if l.file == "" {
+		return sim.Refuse("connect.weights", format, args...)
+	}
+	return sim.Refuse("connect.path", "%s: %s", l.file, fmt.Sprintf(format, args...))
+}
+
+// check compares the listed weights with their projection's unit and bounds.
+func (l *Listing) check(p *sim.Projection) error {
+	nonzero := slices.ContainsFunc(l.Weights, func(weight float64) bool { return weight != 0 })
+	switch {
+	case l.Unit == p.Unit || !nonzero:
+	case l.file != "":
+		return l.refuse("this projection's weights are %s, so name their column %s", unitNames[p.Unit], strings.TrimSuffix("weight_"+p.Unit, "_"))
+	default:
+		return l.refuse("have the wrong unit: this projection's weights are %s", unitNames[p.Unit])
+	}
+	for i, weight := range l.Weights {
+		if math.Abs(weight) > math.MaxFloat32 {
+			return l.refuse("the weight %v of synapse %d is too large", weight, i+1)
+		}
+		if err := p.CheckWeight(int(l.Pre[i]), float32(weight)); err != nil {
+			return l.refuse("synapse %d %v", i+1, err)
+		}
+	}
+	return nil
 }
 
 // onto returns the numbers of one target's synapses.
@@ -111,6 +142,9 @@ type File struct {
 
 var weightColumns = []string{"weight", "weight_mV", "weight_pA", "weight_nS"}
 
+// misspelled matches a column that was probably meant to give weights or delays.
+var misspelled = regexp.MustCompile(`(?i)^(weight|delay|[wd]($|[_ (]))`)
+
 // Wire implements [Connector].
 func (f *File) Wire(pre, post int) (Wiring, error) {
 	listing, err := f.read(pre, post)
@@ -121,11 +155,17 @@ func (f *File) Wire(pre, post int) (Wiring, error) {
 }
 
 func (f *File) read(pre, post int) (*Listing, error) {
-	table, err := columns.Read(f.Path, slices.Concat([]string{"pre", "post", "delay_ms", "delay_s", "delay"}, weightColumns)...)
+	table, err := columns.Read(f.Path, slices.Concat([]string{"pre", "post", "delay_ms", "delay_s"}, weightColumns)...)
 	if err != nil {
 		return nil, err
 	}
-	l := new(Listing)
+	for _, name := range table.Unread() {
+		if misspelled.MatchString(name) {
+			return nil, fmt.Errorf("%s: the column %q would be passed over; weights are named one of %s, and delays delay_ms or delay_s",
+				f.Path, name, strings.Join(weightColumns, ", "))
+		}
+	}
+	l := &Listing{file: f.Path}
 	l.Pre, err = table.Neurons("pre", pre)
 	if err != nil {
 		return nil, err
@@ -145,7 +185,7 @@ func (f *File) read(pre, post int) (*Listing, error) {
 		}
 		_, l.Unit, _ = strings.Cut(name, "_")
 	}
-	if table.Has("delay_ms", "delay_s", "delay") { // which refuses the last, for lack of a unit
+	if table.Has("delay_ms", "delay_s") {
 		l.Delays, err = table.Milliseconds("delay")
 	}
 	return l, err

@@ -136,7 +136,10 @@ func TestBadFilesOfSynapsesAreRefusedWithTheirCause(t *testing.T) {
 		"pre,post\n0.5,0\n":              "pre = 0.5",
 		"pre,target\n0,0\n":              "want one column named post (have: pre, target)",
 		"pre,post\n0,\n":                 "the value is missing",
-		"pre,post,weight\n0,0,1\n":       "weights are voltages",
+		"pre,post,weight\n0,0,1\n":       "so name their column weight_mV",
+		"pre,post,w\n0,0,1\n":            `the column "w" would be passed over`,
+		"pre,post,weight (mV)\n0,0,1\n":  "would be passed over",
+		"pre,post,delay_us\n0,0,1\n":     "would be passed over",
 		"pre,post,delay\n0,0,1\n":        "delay_ms or delay_s",
 		"pre,post,delay_ms\n0,0,0.04\n":  "want from half a tick",
 		"pre,post,weight_mV\n0,0,1e99\n": "too large",
@@ -147,6 +150,19 @@ func TestBadFilesOfSynapsesAreRefusedWithTheirCause(t *testing.T) {
 	for _, connect := range []string{`{kind="list", pre=[], post=[]}`, fmt.Sprintf(`{kind="file", path=%q}`, testkit.File(t, "none.csv", "pre,post,delay_ms\n"))} {
 		if _, tables := testkit.Simulate(t, pair, "projection.p.connect="+connect); slices.Max(tables.Column("v", "voltage_mV")) != 0 {
 			t.Errorf("%s delivers something", connect)
+		}
+	}
+}
+
+func TestArmsInATimedRunArePointedToASweep(t *testing.T) {
+	testkit.Refused(t, testkit.File(t, "run.toml", pair), []string{"arm.a={}"}, "use a [sweep]")
+}
+
+func TestAFixedProjectionWithoutWeightsIsWarnedOf(t *testing.T) {
+	for weight, want := range map[string]int{"0": 1, "1mV": 0} {
+		x, _ := testkit.Simulate(t, pair, "projection.p.weight="+weight)
+		if got := x.Network.Warnings(); len(got) != want {
+			t.Errorf("a weight of %s gives the warnings %q", weight, got)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package synapses
 
 import (
 	"math"
-	"slices"
 
 	"github.com/etasim/etasim/sim"
 	"github.com/etasim/etasim/sim/units"
@@ -99,11 +98,8 @@ func (w *Weights) checkWeights(p *sim.Projection, wiring Wiring) error {
 	check("deviation", &w.Deviation, false)
 	check("min", w.Min, true)
 	check("max", w.Max, true)
-	if len(listed) > 0 && len(problems) == 0 {
-		check("connect.weights", &units.Weight{Value: slices.Min(listed), Unit: wiring.listed.Unit}, true)
-	}
-	if len(listed) > 0 && len(problems) == 0 {
-		check("connect.weights", &units.Weight{Value: slices.Max(listed), Unit: wiring.listed.Unit}, true)
+	if len(problems) == 0 {
+		problems.Include("", wiring.listed.check(p))
 	}
 	if w.Distribution == "lognormal" && w.Weight.Value == 0 {
 		problems.Add("weight", "is the mean of a lognormal distribution, which cannot be zero")
@@ -112,16 +108,16 @@ func (w *Weights) checkWeights(p *sim.Projection, wiring Wiring) error {
 		problems.Add("deviation", "%v is negative", w.Deviation)
 	}
 	if listed != nil && (w.Weight.Value != 0 || w.Deviation.Value != 0 || w.PerFanIn) {
-		problems.Add("connect.weights", "replaces weight, deviation and per_fan_in; give one or the other")
+		problems.Include("", wiring.listed.refuse("gives the weights, so leave out weight, deviation and per_fan_in"))
 	}
 	if p.Source.Dale {
-		problems.Include("", w.checkDale(p, wiring))
+		problems.Include("", w.checkDale(p))
 	}
 	return problems.Err()
 }
 
 // checkDale refuses what would choose signs in place of the source's neurons.
-func (w *Weights) checkDale(p *sim.Projection, wiring Wiring) error {
+func (w *Weights) checkDale(p *sim.Projection) error {
 	const reason = "under Dale's law each neuron of %q has its own sign"
 	switch {
 	case w.Sign != "auto" && w.Sign != "":
@@ -132,11 +128,6 @@ func (w *Weights) checkDale(p *sim.Projection, wiring Wiring) error {
 		return sim.Refuse("min", "must leave room for weights down to zero, and for inhibitory ones below: "+reason, p.Source.Name)
 	case p.Max < 0 || p.Max == 0 && p.Source.Excitatory > 0:
 		return sim.Refuse("max", "must leave room for weights up to zero, and for excitatory ones above: "+reason, p.Source.Name)
-	}
-	for i, weight := range wiring.listed.Weights {
-		if err := p.CheckWeight(int(wiring.listed.Pre[i]), float32(weight)); err != nil {
-			return sim.Refuse("connect", "%v", err)
-		}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ package columns
 import (
 	"archive/zip"
 	"fmt"
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -124,6 +125,15 @@ func readVector(file *zip.File) ([]float64, error) {
 // Has reports whether the file has a column that was wanted.
 func (t *Table) Has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return t.columns[name] != nil })
+}
+
+// Unread returns the names of the file's columns that were not wanted.
+func (t *Table) Unread() []string {
+	read := slices.Collect(maps.Keys(t.columns))
+	return slices.DeleteFunc(slices.Clone(t.all), func(name string) bool {
+		_, found := schema.Match(name, read)
+		return found
+	})
 }
 
 // OneOf returns the one among some columns that the file has.

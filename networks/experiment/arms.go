@@ -104,7 +104,7 @@ func (a *Arm) Validate() error {
 
 // validateProtocol checks the tables that have to do with arms.
 func (d *Description) validateProtocol(problems *sim.Problems) {
-	if (d.Protocol == nil) != (len(d.Arm) == 0) {
+	if d.Duration == nil && (d.Protocol == nil) != (len(d.Arm) == 0) {
 		problems.Add("protocol", "and [arm.NAME] tables go together")
 	}
 	if d.Protocol == nil || d.Train == nil || d.Trial == nil {

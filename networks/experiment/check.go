@@ -82,8 +82,8 @@ func (d *Description) validateTimed(problems *sim.Problems) {
 	if _, custom := d.Network.Shorthand.(*networks.Custom); !custom {
 		problems.Add("network.kind", "needs labelled trials, not a duration")
 	}
-	if d.Stage != nil || d.Protocol != nil {
-		problems.Add("duration", "does not go with stages or a protocol, which need labelled trials")
+	if d.Stage != nil || d.Protocol != nil || len(d.Arm) > 0 {
+		problems.Add("duration", "does not go with stages, arms or a protocol, which need labelled trials; to compare conditions, use a [sweep]")
 	}
 	if len(d.Sequence)+len(d.Stimuli) > 0 {
 		problems.Add("duration", "does not go with sequences or stimuli, which need labelled trials")
