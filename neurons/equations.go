@@ -24,7 +24,7 @@ type Equations struct {
 	// The assignments that follow a spike, as in "v = v_reset; w += b".
 	Reset string `toml:"reset"`
 	// The least time from one spike to the next, or a condition that holds for as long as the neuron is refractory.
-	Refractory string `toml:"refractory"`
+	Refractory equations.Expression `toml:"refractory"`
 	// The [modulator.NAME] tables whose levels the equations read, under those names.
 	Modulators []string `toml:"modulators" names:"modulator" is:"one-or-many"`
 	// Time from one update to the next. Default: dt.
@@ -38,7 +38,7 @@ type Equations struct {
 func NewEquations() *Equations { return &Equations{UnitRate: unitRate, Filter: defaultFilter} }
 
 func (e *Equations) texts() (*equations.Definition, []*string) {
-	return &e.Definition, []*string{&e.Threshold, &e.Reset, &e.Refractory}
+	return &e.Definition, []*string{&e.Threshold, &e.Reset, (*string)(&e.Refractory)}
 }
 
 // Validate checks names and units. It writes out a model of the library, so that a
@@ -92,7 +92,7 @@ func (e *Equations) read(h float64, size int) *model {
 		m.threshold = m.Expression("threshold", e.Threshold)
 	}
 	if e.Refractory != "" {
-		m.refractory = m.Expression("refractory", e.Refractory)
+		m.refractory = m.Expression("refractory", string(e.Refractory))
 	}
 	m.reset = m.Statements("reset", e.Reset, equations.Outlet{})
 	e.check(m)
@@ -170,6 +170,7 @@ func (e *Equations) Build(p *sim.Population) (sim.Neurons, error) {
 	if m.threshold.Node != nil {
 		n = e.spiking(p, period, e.UnitRate, c.step)
 		n.Spiking.Ceiling = 1 / c.leastInterval
+		n.Warning = c.warning
 	} else if m.Value(sim.ActivitySignal).Node == nil {
 		n.NoActivity = `its equations have no threshold, and define no "activity = … : 1"`
 	}

@@ -50,6 +50,7 @@ func newEquationCells(p *sim.Population, plan *stepPlan, modulators []string) *e
 	// Which inputs exist is known only once the projections are built. This is the most that a step can be.
 	fullest := formula.Compile(c.stages(func(string) bool { return true })...)
 	start := formula.Compile(c.starting())
+	c.CheckStability(c.moving, c.h, c.least)
 	c.GuardTime(p.Component, fullest)
 	c.random = fullest.IsRandom() || start.IsRandom()
 	p.AddLoad(p.Size * fullest.Len() / 4)
@@ -194,6 +195,17 @@ func (c *equationCells) step(b *sim.Block) int {
 		c.findBlowUp(b)
 	}
 	return fired
+}
+
+// warning reports spikes that come too close for the step to time them.
+func (c *equationCells) warning() string {
+	const fewestSteps = 5
+	spikesPerStep := c.population.Fired.Sum / float64(c.population.Fired.Count)
+	if !(spikesPerStep*fewestSteps > 1) {
+		return ""
+	}
+	return fmt.Sprintf("its neurons fire once in %.1f steps of %vms, so the step limits or distorts their rate; "+
+		"use a shorter step, and check the reset", 1/spikesPerStep, c.h)
 }
 
 // findBlowUp stops the run, unless the reset has put right all that overflowed.

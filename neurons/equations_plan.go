@@ -31,6 +31,7 @@ type stepPlan struct {
 	// leastInterval is the fewest steps between two spikes.
 	leastInterval float64
 
+	moving                   []*equations.Variable // those with a differential equation
 	timekeeping, integration []formula.Assignment
 	copies                   []formula.Assignment // for rules that read what the reset changes
 }
@@ -38,14 +39,13 @@ type stepPlan struct {
 func newStepPlan(m *model) *stepPlan {
 	p := &stepPlan{model: m, free: m.Number(1), leastInterval: 1}
 	p.planRefractoriness()
-	var moving []*equations.Variable
 	for _, v := range m.Variables {
 		if v.Derivative != nil {
-			moving = append(moving, v)
+			p.moving = append(p.moving, v)
 		}
 	}
-	for i, change := range m.Integrate(moving, m.h, p.free) {
-		v := moving[i]
+	for i, change := range m.Integrate(p.moving, m.h, p.free) {
+		v := p.moving[i]
 		if m.IsSlow(v, m.h) {
 			m.Compensate(v)
 		}

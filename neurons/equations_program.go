@@ -1,6 +1,7 @@
 package neurons
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/etasim/etasim/internal/equations"
@@ -60,6 +61,15 @@ func (c *equationCells) tabulate(n *formula.Node) *tensor.Matrix {
 		m.Data[neuron] = float32(evaluator.Evaluate(inputs, key.At(int64(neuron)))[0])
 	}
 	return m
+}
+
+// least returns the least value that a formula, which does not change in time, has in any neuron.
+func (c *equationCells) least(n *formula.Node) float64 {
+	value, isConstant := n.Constant()
+	if isConstant {
+		return value
+	}
+	return float64(slices.Min(c.tabulate(n).Data))
 }
 
 // claim returns a free worker. It tries first the one whose memory the thread of that block has used before.

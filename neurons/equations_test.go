@@ -154,3 +154,12 @@ dexcitatory/dt = -excitatory/(2*ms) : amp"""`))
 		t.Errorf("has %d spikes, and the built-in model %d; want the same ones", len(got["spikes"]), len(want["spikes"]))
 	}
 }
+
+func TestSpikesTooCloseForTheStepGetAWarning(t *testing.T) {
+	for reset, warnings := range map[string]int{"": 1, "x = 0": 0} {
+		x, _ := testkit.Simulate(t, oneEquation, equationCell(`model="dx/dt = 1/ms : 1", threshold="x > 1", reset="`+reset+`"`))
+		if got := x.Network.Warnings(); len(got) != warnings {
+			t.Errorf("the reset %q gives the warnings %q", reset, got)
+		}
+	}
+}

@@ -78,6 +78,7 @@ func newSynapseModel(plan *rulePlan, channel sim.Channel) {
 	sim.Value(c, "reached", &m.reached, sim.OneTrial)
 	sim.Value(c, "heard", &m.heard, sim.OneTrial)
 	c.OnReset(m.reset)
+	p.Watch = m.watch
 
 	// A spike must be relayed before the update that adds it to the port.
 	arrival := sim.Sample
@@ -117,10 +118,9 @@ func (m *synapseModel) compile() {
 	if len(catchUp.Assignments) > 0 {
 		declareState(m, "updated", &m.updated, perSynapse, m.component.MaxRows, sim.OneTrial)
 	}
-	i := slices.IndexFunc(catchUp.Assignments, func(a formula.Assignment) bool { return a.To == m.weight.Node })
-	if i >= 0 {
+	if slices.ContainsFunc(catchUp.Assignments, func(a formula.Assignment) bool { return a.To == m.weight.Node }) {
 		m.settle = m.newPass("settle", perSynapse, catchUp)
-		m.peek = m.newPass("peek", perSynapse, m.result(catchUp.Assignments[i].Value))
+		m.peek = m.newReader(m.weight, 1)
 	}
 }
 
@@ -237,21 +237,4 @@ func (m *synapseModel) takeFailure() error {
 	err := m.failure
 	m.failure = nil
 	return err
-}
-
-// current returns the present weight at a place. It changes nothing, so reading cannot affect a run.
-func (m *synapseModel) current(place int) float64 {
-	if m.synapseAt == nil {
-		m.synapseAt = make([]int32, m.capacity(perPlace))
-		for synapse, place := range m.outgoing.indices[perPlace] {
-			m.synapseAt[place] = int32(synapse)
-		}
-	}
-	var at indices
-	for s := perSource; s <= perPlace; s++ {
-		at[s] = m.outgoing.indices[s][m.synapseAt[place]:]
-	}
-	m.peek.begin(0)
-	m.peek.run(&at, 1)
-	return float64(m.peek.result[0])
 }

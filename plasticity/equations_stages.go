@@ -78,6 +78,13 @@ func (p *rulePlan) ticking() (s stages) {
 	for i, change := range p.Integrate(clocked, h, p.Number(1)) {
 		p.addChange(&s, clocked[i], change)
 	}
+	p.CheckStability(clocked, h, func(slope *formula.Node) float64 {
+		value, isConstant := slope.Constant()
+		if !isConstant { // it is not known until the synapses are drawn
+			return 0
+		}
+		return value
+	})
 	for _, v := range p.moving(equations.EventDriven) {
 		if p.scopes[v.Node] != perSynapse {
 			p.addChange(&s, v, p.Solve(v, p.Number(h)))

@@ -128,3 +128,17 @@ func TestSpikeRulesLearnInTrialsAndShapeSpikesInTests(t *testing.T) {
 		t.Errorf("weights start with %v under STDP, and %v without; the conductance reaches %v, and %v with half of each spike", learned[:3], halved[:3], full, half)
 	}
 }
+
+func TestARulesVariablesAreRecordedUpToDate(t *testing.T) {
+	settings := append(at([]float64{10}, []float64{20}, []float64{100}), fmt.Sprintf(dopamineEquations, "event-driven", ""))
+	_, tables := testkit.Simulate(t, synapse, append(settings,
+		`record.c={kind="synapses", projection="plastic", name="c", interval="500ms"}`,
+		`record.x={kind="synapses", projection="plastic", name="x", interval="50ms"}`)...)
+	c, x := tables["c"][0]["c_mV"], tables["x"][0]["x"]
+	if math.Abs(c-math.Exp(-0.5-0.48)) > 1e-5 || math.Abs(x-math.Exp(-2)) > 1e-5 {
+		t.Errorf("the eligibility is %v, and the trace %v", c, x)
+	}
+	if got := tables["w"][len(tables["w"])-1]["weight_mV"]; got != final(t, synapse, settings...) {
+		t.Errorf("recording changes the weight, to %v", got)
+	}
+}

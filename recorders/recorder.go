@@ -49,7 +49,17 @@ type Column struct {
 	Labels []string // for a Label: the text that each value stands for
 }
 
-func withUnit(name, unit string) string { return strings.TrimSuffix(name+"_"+unit, "_") }
+// placeColumns say where and when a value is from.
+var placeColumns = strings.Fields("stage probe trial stimulus true_label negative label time_ms population neuron projection pre post strength")
+
+// withUnit names the column of a value. A user's variable may be called as a place is, and then gets a prefix.
+func withUnit(name, unit string) string {
+	column := strings.TrimSuffix(name+"_"+unit, "_")
+	if slices.Contains(placeColumns, column) {
+		return "variable_" + column
+	}
+	return column
+}
 
 // Type is how a column's values are stored.
 type Type uint8

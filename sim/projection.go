@@ -33,6 +33,8 @@ type Projection struct {
 	CarriesSpikes bool
 	// Relay, if a rule sets it, says what spikes deliver, in place of the weights.
 	Relay Relay
+	// Watch, if a rule sets it, returns one of the rule's variables. Call it while building.
+	Watch func(name string) (SynapseVariable, error)
 	// Plastic is set if a rule changes the weights.
 	Plastic bool
 	// Current, if set, returns the present weight at a place, whose stored one a
@@ -188,6 +190,13 @@ type Rule interface {
 type Transmitter interface {
 	// Transmit is Attach for a network that does not learn, such as that of a test.
 	Transmit(site Site) error
+}
+
+// SynapseVariable is a value that a rule keeps for each synapse and trial.
+type SynapseVariable struct {
+	Unit string
+	// Each visits the synapses of one source neuron, in order.
+	Each func(row, pre int, visit func(post int, value float32))
 }
 
 // Relay holds what a projection's spikes are about to deliver.

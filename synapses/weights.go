@@ -23,7 +23,7 @@ type Weights struct {
 	Max *units.Weight `toml:"max"`
 	// Keep every weight from crossing zero. With auto, a plastic projection of
 	// spikes keeps the sign of its weight, unless min or max lies beyond zero.
-	// Any other projection can have either sign.
+	// Conductances are not negative. Any other projection can have either sign.
 	Sign string `toml:"sign" choices:"auto either excitatory inhibitory" is:"optional"`
 	// What becomes of a starting weight that is drawn outside its bounds.
 	OutOfBounds string `toml:"out_of_bounds" choices:"redraw clip" is:"optional"`
@@ -58,6 +58,9 @@ func (w *Weights) signOf(p *sim.Projection, wiring Wiring) string {
 	if w.Sign != "auto" && w.Sign != "" {
 		return w.Sign
 	}
+	if w.isConductance(p) {
+		return "excitatory" // which here only means that it is not negative
+	}
 	if !p.Plastic || !p.CarriesSpikes || p.Source.Dale {
 		return "either"
 	}
@@ -76,6 +79,11 @@ func (w *Weights) signOf(p *sim.Projection, wiring Wiring) string {
 	return "either"
 }
 
+// isConductance reports whether the weights are conductances that nothing allows to be negative.
+func (w *Weights) isConductance(p *sim.Projection) bool {
+	return p.Unit == "nS" && (w.Sign == "auto" || w.Sign == "") && (w.Min == nil || w.Min.Value >= 0)
+}
+
 // unitNames says what the weights of each unit are.
 var unitNames = map[string]string{"": "plain numbers", "mV": "voltages", "pA": "currents", "nS": "conductances"}
 
@@ -89,6 +97,9 @@ func (w *Weights) checkWeights(p *sim.Projection, wiring Wiring) error {
 			problems.Add(key, "%v has the wrong unit: this projection's weights are %s", weight, unitNames[p.Unit])
 		case math.Abs(weight.Value) > math.MaxFloat32:
 			problems.Add(key, "%v is too large", weight)
+		case bounded && weight.Value < 0 && w.isConductance(p):
+			problems.Add(key, "%v is a negative conductance; a synapse inhibits by its receptor's reversal potential, with a positive weight. "+
+				`To allow it, set sign = "either"`, weight)
 		case bounded && (float32(weight.Value) < p.Min || float32(weight.Value) > p.Max):
 			problems.Add(key, "%v is outside the bounds that min, max and sign set: %v to %v", weight, p.Min, p.Max)
 		}
@@ -122,6 +133,8 @@ func (w *Weights) checkDale(p *sim.Projection) error {
 	switch {
 	case w.Sign != "auto" && w.Sign != "":
 		return sim.Refuse("sign", "cannot be set: "+reason, p.Source.Name)
+	case p.Unit == "nS" && p.Source.Excitatory < p.Source.Size:
+		return sim.Refuse("receptor", "is a conductance, which cannot be negative, and "+reason+"; make a population of each kind", p.Source.Name)
 	case w.Weight.Value < 0:
 		return sim.Refuse("weight", "is a size, and cannot be negative: "+reason, p.Source.Name)
 	case p.Min > 0 || p.Min == 0 && p.Source.Excitatory < p.Source.Size:

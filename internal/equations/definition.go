@@ -15,13 +15,16 @@ type Definition struct {
 	// The equations, one to a line: "dx/dt = … : unit", "x = … : unit" or "x : unit".
 	Model string `toml:"model"`
 	// How differential equations are integrated. Default: exact if they are linear, or else euler.
-	Method string `toml:"method" choices:"exact euler exponential_euler rk2 rk4" is:"optional"`
+	// Brian2's names linear and heun stand for exact and euler.
+	Method string `toml:"method" choices:"exact euler exponential_euler rk2 rk4 linear heun" is:"optional"`
 	// Values by name, such as "20ms". One may be an expression of others, of i and of
 	// rand() or randn(), or a list with a value for each neuron.
 	Parameters map[string][]Expression `toml:"parameters" is:"one-or-many"`
 	// The variables' values at the start of a trial, written as parameters are. Default: zero.
 	Initial map[string][]Expression `toml:"initial" is:"one-or-many"`
 }
+
+var methodAliases = map[string]string{"linear": "exact", "heun": "euler"}
 
 // CheckSyntax returns the first error of syntax in the model.
 func (d *Definition) CheckSyntax() error {

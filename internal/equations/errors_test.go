@@ -61,6 +61,7 @@ func TestMistakesAreRefusedAtTheirLineAndColumn(t *testing.T) {
 		{"v > 10*mV", "v ‸= 10*mV", "to compare, write =="},
 		{"v > 10*mV", "‸not v < 10*mV", "put the comparison in parentheses"},
 		{"g *= 0.5", "g *= ‸0.5*mV", "must be a plain number"},
+		{"g *= 0.5", "g ‸== v", "to assign, write ="},
 		{"g *= 0.5", "‸G = 0*mV", `unknown variable "G"`},
 		{"g *= 0.5", "‸tau += 1*ms", "tau is a parameter"},
 		{`"10ms" }`, `"10*‸mss" }`, `unknown name "mss"`},
@@ -84,27 +85,35 @@ func TestMistakesAreRefusedAtTheirLineAndColumn(t *testing.T) {
 func TestKeysThatCannotActAreRefused(t *testing.T) {
 	file := testkit.File(t, "x.toml", sound)
 	for setting, message := range map[string]string{
-		"neuron.cell.parameters.extra=1":                                             "parameters.extra: is not used",
-		"neuron.cell.parameters.rest=['1mV', '2mV', '3mV']":                          `has 3 values, and population "cells" has 2`,
-		"neuron.cell.parameters.rest=t*mV/ms":                                        "changes in time",
-		"neuron.cell.initial={v='g', g='v'}":                                         "in terms of itself",
-		"neuron.cell.initial.v=3":                                                    "is a plain number, but v is in volt",
-		"neuron.cell.refractory=0.25ms":                                              "not a whole number of steps",
-		"neuron.cell.threshold=v":                                                    "is no condition",
-		"neuron.cell.library=adex":                                                   "cannot stand beside model",
-		"neuron.cell={kind='equations', library='addex'}":                            `did you mean "adex"`,
-		"neuron.cell={kind='equations', library='adex', parameters={C='1mV'}}":       `must be in farad, as in "281pF"`,
-		"neuron.cell={kind='equations', library='adex', method='exact'}":             "not linear in v",
-		"neuron.cell={kind='equations', library='adex', method='exponential_euler'}": "to be linear in v",
-		"projection.loop={from='cells', to='cells', signal='activity'}":              `do not read "drive"`,
-		"projection.loop.receptor=''":                                                "has [g v]",
-		"disruption.opto={kind='stimulate', populations='cells', amount=1}":          `do not read "drive"`,
-		"plasticity.rule.initial.w=1mV":                                              `unknown variable "w"`,
-		"plasticity.rule.on_broadcast='w *= 2'":                                      "needs a modulator",
+		"neuron.cell.parameters.extra=1":                                                             "parameters.extra: is not used",
+		"neuron.cell.parameters.rest=['1mV', '2mV', '3mV']":                                          `has 3 values, and population "cells" has 2`,
+		"neuron.cell.parameters.rest=t*mV/ms":                                                        "changes in time",
+		"neuron.cell.initial={v='g', g='v'}":                                                         "in terms of itself",
+		"neuron.cell.initial.v=3":                                                                    "is a plain number, but v is in volt",
+		"neuron.cell.refractory=0.25ms":                                                              "not a whole number of steps",
+		"neuron.cell.threshold=v":                                                                    "is no condition",
+		"neuron.cell.library=adex":                                                                   "cannot stand beside model",
+		"neuron.cell={kind='equations', library='addex'}":                                            `did you mean "adex"`,
+		"neuron.cell={kind='equations', library='adex', parameters={C='1mV'}}":                       `must be in farad, as in "281pF"`,
+		"neuron.cell={kind='equations', library='adex', method='exact'}":                             "not linear in v",
+		"neuron.cell={kind='equations', library='adex', method='exponential_euler'}":                 "to be linear in v",
+		"projection.loop={from='cells', to='cells', signal='activity'}":                              `do not read "drive"`,
+		"projection.loop.receptor=''":                                                                "has [g v]",
+		"disruption.opto={kind='stimulate', populations='cells', amount=1}":                          `do not read "drive"`,
+		"neuron.cell={kind='equations', library='hodgkin-huxley', parameters={gNa='1uS'}}":           `did you mean "g_na"`,
+		"neuron.cell={kind='equations', model='I : 1 (shared); x = I : 1', parameters={I='rand()'}}": "not one value for all",
+		"neuron.cell={kind='equations', model='dv/dt = -v/(0.05*ms) + xi/sqrt(ms) : 1'}":             "euler is unstable at steps of 0.1ms",
+		"neuron.cell={kind='equations', model='dv/dt = -v*30*i/ms : 1', method='rk4'}":               "a time constant of 0.0333ms",
+		"neuron.cell.refractory=2":                                                                   "is neither a time",
+		"record.x={kind='synapses', projection='loop', name='y'}":                                    `unknown variable "y"`,
+		"plasticity.rule.initial.w=1mV":                                                              `unknown variable "w"`,
+		"plasticity.rule.on_broadcast='w *= 2'":                                                      "needs a modulator",
 	} {
 		testkit.Refused(t, file, []string{setting}, message)
 	}
 	testkit.Refused(t, file, []string{"plasticity.rule.on_pre='x = t/ms'", "duration=500s"}, "stores t")
+	testkit.Refused(t, "coba", []string{"projection.inh_exc.weight=-1nS"}, "negative conductance")
+	testkit.Refused(t, "coba", []string{"population.exc.inhibitory=0.2"}, "a population of each kind")
 }
 
 func TestSizeAndNestingHaveLimits(t *testing.T) {

@@ -122,6 +122,9 @@ func parseStatements(key, text string) (statements []statement, err error) {
 		if match == nil {
 			return nil, s.refuse(`%v is not of the form "x = …" or "x += …"`, s)
 		}
+		if strings.HasPrefix(s.text()[len(match[0]):], "=") {
+			return nil, s.after(len(match[0]) - 1).refuse("== compares; to assign, write =")
+		}
 		if len(statements) == MaxNames {
 			return nil, s.refuse("there can be %d statements at most", MaxNames)
 		}

@@ -33,6 +33,7 @@ func (s *System) Integrate(variables []*Variable, h float64, free *formula.Node)
 		s.note(sim.Refuse("method", "%q cannot integrate the noise xi; use \"euler\"", s.method))
 		return st.euler()
 	case len(noise) > 0:
+		s.method = "euler"
 		return st.stochastic(noise)
 	}
 	switch s.method {
@@ -53,6 +54,7 @@ func (s *System) Integrate(variables []*Variable, h float64, free *formula.Node)
 	if s.method == "exact" {
 		s.note(obstacle)
 	}
+	s.method = "euler"
 	return st.euler()
 }
 

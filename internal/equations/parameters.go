@@ -46,6 +46,10 @@ func (s *System) declareParameter(l *line, unit Value) {
 		if !v.Fits(unit.Dimension) {
 			s.Refuse(parameterKey(name), "is %s, but the model declares that %s is %s", v.described(), name, unit.described())
 		}
+		isShared := slices.ContainsFunc(l.flags, func(flag span) bool { return flag.text() == sharedFlag })
+		if isShared && v.Varies != formula.Never {
+			s.Refuse(parameterKey(name), "is not one value for all, but the model declares that %s is shared", name)
+		}
 		return Value{Node: v.Node, Dimension: unit.Dimension, Truth: unit.Truth}
 	}
 }
@@ -150,9 +154,10 @@ func (s *System) Parameter(name string, d Dimension) (float64, bool) {
 
 // Finish refuses a parameter that nothing has read, and returns the first error.
 func (s *System) Finish() error {
+	used := slices.DeleteFunc(slices.Clone(s.parameters), func(name string) bool { return !s.defined[name].used })
 	for _, name := range s.parameters {
 		if !s.defined[name].used {
-			s.note(sim.Refuse(parameterKey(name), "is not used by any equation"))
+			s.note(sim.Refuse(parameterKey(name), "is not used by any equation: %v", schema.Unknown("parameter", name, used)))
 		}
 	}
 	return s.Err()

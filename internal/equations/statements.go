@@ -72,7 +72,7 @@ func (c *checker) target(st statement, right Value, outlet Outlet) Value {
 	case c.Variable(name) != nil:
 		return c.Variable(name).Value
 	case slices.Contains(c.parameters, name):
-		return c.fail(st.name, `%s is a parameter, and cannot change; declare "%[1]s : %v" in the model, and give its value in initial`,
+		return c.fail(st.name, `%s is a parameter, and cannot change; move it from parameters to initial, with a line "%[1]s : %v" in the model`,
 			name, c.defined[name].value().Dimension)
 	case c.defined[name] != nil:
 		return c.fail(st.name, "%s is a named expression, and cannot be assigned", name)

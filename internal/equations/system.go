@@ -1,6 +1,7 @@
 package equations
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -124,7 +125,7 @@ func (s *System) Names() (names []string) {
 // Check reads a definition whose library has been resolved.
 func (d *Definition) Check(g *formula.Graph, scope Scope) *System {
 	s := &System{
-		Graph: g, scope: scope, method: d.Method,
+		Graph: g, scope: scope, method: cmp.Or(methodAliases[d.Method], d.Method),
 		Named: map[string]Value{}, Lists: map[string][]float64{}, defined: map[string]*definition{},
 	}
 	lines, err := parseModel(d.Model)

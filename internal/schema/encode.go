@@ -20,10 +20,20 @@ func Encode[T any](v *T) string {
 			fmt.Fprintf(&out, "\n[%s]\n", table)
 		}
 		for _, pair := range pairs {
-			fmt.Fprintf(&out, "%s = %s\n", Key(pair[0]), pair[1])
+			fmt.Fprintf(&out, "%s = %s\n", Key(pair[0]), onLines(pair[1]))
 		}
 	})
 	return out.String()
+}
+
+var lineEnds = strings.NewReplacer(`\\`, `\\`, `\n`, "\n")
+
+// onLines writes a string that has line ends on as many lines.
+func onLines(value string) string {
+	if !strings.HasPrefix(value, `"`) || lineEnds.Replace(value) == value {
+		return value
+	}
+	return `"""` + "\n" + lineEnds.Replace(value[1:]) + `""`
 }
 
 // Flatten yields what Encode writes, as dotted keys and their values.

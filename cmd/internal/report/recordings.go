@@ -47,7 +47,7 @@ func (r *run) recording(name string) figure.Figure {
 	if len(recorded) == recordedRows {
 		f.Caption = fmt.Sprintf("From its first %d rows. ", recordedRows)
 	}
-	if r.Training != nil && !ofSynapses {
+	if r.Training != nil && (!ofSynapses || recorded[0].Has("stimulus")) {
 		recorded = recorded.by("trial", "stimulus", "negative", "label")[0].rows
 		f.Caption += "The first trial. "
 	}
