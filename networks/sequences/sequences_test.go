@@ -143,6 +143,7 @@ func TestATableGivesItsTrials(t *testing.T) {
 		{"stimulus,expectation\na,a\nb,a\nnone,a\nc,None\nnone,none", "given", "aa0expected ba1unexpected -a1omission c-0neutral --0blank"},
 		{"My trials\r\n\r\n;Stimulus;Expectation;ETA;Condition\r\n0;A;a;0,5;Low\r\n\r\n1;b;a;;low\r\n2;b;b;1;\r\n", "given", "aa0.5Low ba1Low bb1"},
 		{"Stimulus\n" + strings.Repeat("a\n", 60), "none", strings.TrimSpace(strings.Repeat("a-0neutral ", 60))},
+		{"stimulus,eta,condition\na,NA,NA\nb,nan,x", "previous", "a-0 ba1x"},
 		{"stimulus,condition\nb,x\na,y\na,x", "standard", "ba1x aa0y aa0x"},
 		{"block,stimulus\n7,a\n9,c\n7,b\n9,c\n9,a", "previous", "a-0neutral ba1unexpected | c-0neutral cc0expected ac1unexpected"},
 	} {

@@ -187,7 +187,7 @@ func (r *tableRows) add() {
 		Eta:         float32(math.NaN()),
 		Condition:   r.condition(),
 	}
-	if r.cell("eta") != "" {
+	if !isMissing(r.cell("eta")) {
 		eta := r.Number(r.Column("eta"))
 		if eta < 0 || eta > 1 {
 			r.Refuse(r.Column("eta"), fmt.Sprintf("%g is out of range (want 0 to 1)", eta))
@@ -206,6 +206,9 @@ func (r *tableRows) add() {
 	}
 	r.blocks[block] = append(r.blocks[block], trial)
 }
+
+// isMissing reports whether a cell is empty, as a spreadsheet, R or NumPy writes that.
+func isMissing(cell string) bool { return cell == "" || cell == "NA" || strings.EqualFold(cell, "nan") }
 
 // cell returns "" for a column that the table lacks.
 func (r *tableRows) cell(column string) string {
@@ -237,7 +240,7 @@ func (r *tableRows) class(column string) int {
 // condition returns the row's condition as it was first spelled.
 func (r *tableRows) condition() string {
 	text := r.cell("condition")
-	if text == "" {
+	if isMissing(text) {
 		return ""
 	}
 	spelled, seen := r.conditions[strings.ToLower(text)]

@@ -5,6 +5,7 @@ package cortex
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 
 	"github.com/etasim/etasim/cmd/internal/analysis"
 	"github.com/etasim/etasim/cmd/internal/verdict"
-	"github.com/etasim/etasim/internal/table"
 )
 
 // Area is a brain area, with its place in a hierarchy.
@@ -48,8 +48,9 @@ type Timing struct {
 func (t *Timing) Correlation() float64 {
 	var times, scores []float64
 	for i, area := range t.Areas {
-		if time := t.Times[i].Mean; time-time == 0 {
-			times, scores = append(times, time), append(scores, area.Score)
+		if !math.IsNaN(t.Times[i].Mean) {
+			times = append(times, t.Times[i].Mean)
+			scores = append(scores, area.Score)
 		}
 	}
 	return stat.Correlation(times, scores, nil)
@@ -63,27 +64,6 @@ type Results struct {
 	Notes []string
 }
 
-// open opens a table with one required column, and finds others that go by
-// several names. A name that starts with ? is optional, and may give -1.
-func open(path, required string, others ...string) (r *table.Reader, columns []int, err error) {
-	if r, err = table.Open(path, required); err != nil {
-		return nil, nil, err
-	}
-	columns = []int{r.Column(required)}
-	for _, other := range others {
-		found := -1
-		for name := range strings.SplitSeq(strings.TrimPrefix(other, "?"), " or ") {
-			found = max(found, r.Column(name))
-		}
-		if columns = append(columns, found); found < 0 && other[0] != '?' {
-			return nil, nil, cmp.Or(r.Close(), fmt.Errorf("%s has no column %s (have: %s)", path, other, strings.Join(r.Columns, ", ")))
-		}
-	}
-	return r, columns, nil
-}
-
-const areaColumn = "ecephys_structure_acronym or area"
-
 func areaIndex(areas []Area, name string) int {
 	return slices.IndexFunc(areas, func(a Area) bool { return strings.EqualFold(a.Name, name) })
 }
@@ -91,15 +71,20 @@ func areaIndex(areas []Area, name string) int {
 // Latencies reads a table with an area and a latency_ms for each unit, and
 // averages those below a limit. Slower units have mostly not responded at all.
 func Latencies(path string, areas []Area, limit float64) (*Results, error) {
-	r, columns, err := open(path, "latency_ms", areaColumn)
+	r, latencyColumn, areaColumn, err := open(path, "latency_ms", areaNames...)
 	if err != nil {
 		return nil, err
 	}
-	latencies, elsewhere, slow := make([][]float64, len(areas)), 0, 0
+	latencies := make([][]float64, len(areas))
+	var elsewhere, slow int
 	for r.Next() {
-		if area := areaIndex(areas, r.Text(columns[1])); area < 0 {
+		area := areaIndex(areas, r.Text(areaColumn))
+		if area < 0 {
 			elsewhere++
-		} else if latency := r.Number(columns[0]); latency < limit {
+			continue
+		}
+		latency := r.Number(latencyColumn)
+		if latency < limit {
 			latencies[area] = append(latencies[area], latency)
 		} else {
 			slow++
@@ -115,7 +100,10 @@ func Latencies(path string, areas []Area, limit float64) (*Results, error) {
 		for unit, latency := range units {
 			curve.Add(unit%analysis.Blocks, 0, latency)
 		}
-		t.Areas, t.Units, t.Times, curves = append(t.Areas, areas[i]), append(t.Units, len(units)), append(t.Times, verdict.Mean(units)), append(curves, curve)
+		t.Areas = append(t.Areas, areas[i])
+		t.Units = append(t.Units, len(units))
+		t.Times = append(t.Times, verdict.Mean(units))
+		curves = append(curves, curve)
 	}
 	if err := cmp.Or(r.Close(), enough(path, t.Areas, areas)); err != nil {
 		return nil, err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/etasim/etasim/cmd/internal/analysis"
 	"github.com/etasim/etasim/cmd/internal/verdict"
-	"github.com/etasim/etasim/internal/table"
 )
 
 // Rates are taken in bins, from so many before an event to so many after it.
@@ -21,8 +20,6 @@ const (
 	// A response is looked for in so many bins, and the level before an offset in so many.
 	responseBins, settledBins = 50, 10
 )
-
-const sessionColumn = "?session_id or ecephys_session_id or session"
 
 // Tables are the paths of a recording, and the stimulus to take from it.
 type Tables struct{ Units, Spikes, Stimuli, Stimulus string }
@@ -37,28 +34,37 @@ type Response struct {
 }
 
 type unit struct {
-	area, block int // the area is -1 outside the hierarchy
-	events      *events
+	area    *areaRates // nil outside the hierarchy
+	block   int        // of the bootstrap
+	session *session
 }
 
-// events are the starts and the stops of one session's stimuli, ascending, in seconds.
-type events [2][]float64
+// session has the starts and the stops of its stimuli, ascending, in seconds.
+type session struct{ starts, stops []float64 }
 
-// recording accumulates each area's rate around the starts and around the stops.
+// areaRates accumulates an area's rate around the starts and around the stops.
+type areaRates struct {
+	units             int
+	atStarts, atStops *analysis.Curve
+}
+
+// recording is the three tables as they are read.
 type recording struct {
-	sessions map[string]*events
-	units    map[string]unit
-	counts   []int
-	curves   [][2]*analysis.Curve
+	sessions map[string]*session
 	shortest float64 // stimulus, in seconds
+	units    map[string]unit
+	rates    []areaRates // for each area
+	// These count the units in other areas, and the spikes of units that are not listed.
+	outside, unlisted int
 }
 
 // Spikes measures when each area rises at a stimulus' onset, and when it falls
 // after its offset. Intervals are over units.
 func Spikes(t Tables, areas []Area) (*Results, error) {
-	rec := &recording{sessions: map[string]*events{}, units: map[string]unit{}, counts: make([]int, len(areas)), shortest: math.Inf(1)}
+	rec := &recording{sessions: map[string]*session{}, units: map[string]unit{}, shortest: math.Inf(1)}
 	for range areas {
-		rec.curves = append(rec.curves, [2]*analysis.Curve{analysis.NewCurve(binsBefore + binsAfter), analysis.NewCurve(binsBefore + binsAfter)})
+		const bins = binsBefore + binsAfter
+		rec.rates = append(rec.rates, areaRates{atStarts: analysis.NewCurve(bins), atStops: analysis.NewCurve(bins)})
 	}
 	if err := rec.readStimuli(t.Stimuli, t.Stimulus); err != nil {
 		return nil, err
@@ -66,62 +72,59 @@ func Spikes(t Tables, areas []Area) (*Results, error) {
 	if err := rec.readUnits(t.Units, areas); err != nil {
 		return nil, err
 	}
-	unlisted, err := rec.readSpikes(t.Spikes)
-	if err != nil {
+	if err := rec.readSpikes(t.Spikes); err != nil {
 		return nil, err
 	}
 	var present Timing
-	var curves [2][]*analysis.Curve
-	for i, count := range rec.counts {
-		if count > 0 {
-			present.Areas, present.Units = append(present.Areas, areas[i]), append(present.Units, count)
-			curves[0], curves[1] = append(curves[0], rec.curves[i][0]), append(curves[1], rec.curves[i][1])
+	var atStarts, atStops []*analysis.Curve
+	for i, rates := range rec.rates {
+		if rates.units > 0 {
+			present.Areas = append(present.Areas, areas[i])
+			present.Units = append(present.Units, rates.units)
+			atStarts = append(atStarts, rates.atStarts)
+			atStops = append(atStops, rates.atStops)
 		}
 	}
 	if err := enough(t.Units, present.Areas, areas); err != nil {
 		return nil, err
 	}
-	outside := len(rec.units)
-	for _, count := range rec.counts {
-		outside -= count
-	}
 	during := min(responseBins, max(1, int(rec.shortest*1000/binMs+1e-6)))
 	return &Results{
 		Timings: []Timing{
-			timing("onset", present, curves[0], binsBefore, during, analysis.Rise),
-			timing("offset", present, curves[1], min(settledBins, during), responseBins, analysis.Fall),
+			timing("onset", present, atStarts, binsBefore, during, analysis.Rise),
+			timing("offset", present, atStops, min(settledBins, during), responseBins, analysis.Fall),
 		},
-		Responses: normalise(present.Areas, curves[0]),
-		Notes:     []string{fmt.Sprintf("Left out: %d units in other areas, and %d spikes of units that are not listed.", outside, unlisted)},
+		Responses: normalise(present.Areas, atStarts),
+		Notes:     []string{fmt.Sprintf("Left out: %d units in other areas, and %d spikes of units that are not listed.", rec.outside, rec.unlisted)},
 	}, nil
 }
 
-func optional(r *table.Reader, column int) string {
-	if column < 0 {
-		return ""
-	}
-	return r.Text(column)
-}
-
 func (rec *recording) readStimuli(path, name string) error {
-	r, c, err := open(path, "start_time", "stop_time", "?stimulus_name", sessionColumn)
+	r, startColumn, stopColumn, err := open(path, "start_time", "stop_time")
 	if err != nil {
 		return err
 	}
+	nameColumn := r.Column("stimulus_name")
+	sessionColumn := findColumn(r, sessionNames...)
 	for r.Next() {
-		if c[2] >= 0 && r.Text(c[2]) != name {
+		if nameColumn >= 0 && r.Text(nameColumn) != name {
 			continue
 		}
-		start, stop, session := r.Number(c[0]), r.Number(c[1]), optional(r, c[3])
+		start := r.Number(startColumn)
+		stop := r.Number(stopColumn)
 		if stop <= start {
-			r.Refuse(c[1], "the stimulus stops before it starts")
+			r.Refuse(stopColumn, "the stimulus stops before it starts")
 		}
-		e := cmp.Or(rec.sessions[session], new(events))
-		e[0], e[1], rec.sessions[session], rec.shortest = append(e[0], start), append(e[1], stop), e, min(rec.shortest, stop-start)
+		id := optional(r, sessionColumn)
+		s := cmp.Or(rec.sessions[id], new(session))
+		s.starts = append(s.starts, start)
+		s.stops = append(s.stops, stop)
+		rec.sessions[id] = s
+		rec.shortest = min(rec.shortest, stop-start)
 	}
-	for _, e := range rec.sessions {
-		slices.Sort(e[0])
-		slices.Sort(e[1])
+	for _, s := range rec.sessions {
+		slices.Sort(s.starts)
+		slices.Sort(s.stops)
 	}
 	if err := r.Close(); err != nil || len(rec.sessions) > 0 {
 		return err
@@ -130,57 +133,78 @@ func (rec *recording) readStimuli(path, name string) error {
 }
 
 func (rec *recording) readUnits(path string, areas []Area) error {
-	r, c, err := open(path, "unit_id", areaColumn, sessionColumn)
+	r, idColumn, areaColumn, err := open(path, "unit_id", areaNames...)
 	if err != nil {
 		return err
 	}
+	sessionColumn := findColumn(r, sessionNames...)
 	sessions := map[string]bool{}
 	for r.Next() {
-		u, session := unit{area: areaIndex(areas, r.Text(c[1]))}, optional(r, c[2])
-		// Stimuli that name no session fit units of one.
-		if sessions[session] = true; len(sessions) == 1 {
-			u.events = rec.sessions[""]
+		name := optional(r, sessionColumn)
+		sessions[name] = true
+		u := unit{session: rec.sessions[name]}
+		if u.session == nil && len(sessions) == 1 {
+			u.session = rec.sessions[""] // stimuli that name no session fit the units of one
 		}
-		if u.events = cmp.Or(rec.sessions[session], u.events); u.events == nil {
-			r.Refuse(c[0], fmt.Sprintf("there are no stimuli for its session %q; with several sessions, units and stimuli both need a session_id", session))
-		} else if _, twice := rec.units[r.Text(c[0])]; twice {
-			r.Refuse(c[0], "the unit is listed twice")
+		_, twice := rec.units[r.Text(idColumn)]
+		switch {
+		case u.session == nil:
+			r.Refuse(idColumn, fmt.Sprintf("there are no stimuli for its session %q; with several sessions, units and stimuli both need a session_id", name))
+		case twice:
+			r.Refuse(idColumn, "the unit is listed twice")
 		}
-		if u.area >= 0 {
-			u.block, rec.counts[u.area] = rec.counts[u.area]%analysis.Blocks, rec.counts[u.area]+1
-			for _, curve := range rec.curves[u.area] {
-				curve.Counts[u.block]++
-			}
+		area := areaIndex(areas, r.Text(areaColumn))
+		if area < 0 {
+			rec.outside++
+		} else {
+			u.area = &rec.rates[area]
+			u.block = u.area.addUnit()
 		}
-		rec.units[r.Text(c[0])] = u
+		rec.units[r.Text(idColumn)] = u
 	}
 	return r.Close()
 }
 
-func (rec *recording) readSpikes(path string) (unlisted int, err error) {
-	r, c, err := open(path, "unit_id", "spike_time or spike_times or time")
+// addUnit returns the new unit's block.
+func (a *areaRates) addUnit() int {
+	block := a.units % analysis.Blocks
+	a.units++
+	a.atStarts.Counts[block]++
+	a.atStops.Counts[block]++
+	return block
+}
+
+func (rec *recording) readSpikes(path string) error {
+	r, idColumn, timeColumn, err := open(path, "unit_id", spikeNames...)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	for r.Next() {
-		u, listed := rec.units[r.Text(c[0])]
+		u, listed := rec.units[r.Text(idColumn)]
 		if !listed {
-			unlisted++
+			rec.unlisted++
 		}
-		for side := 0; listed && u.area >= 0 && side < len(u.events); side++ {
-			spike, times := r.Number(c[1]), u.events[side]
-			for _, event := range times[sort.SearchFloat64s(times, spike-binsAfter*binMs/1000.0):] {
-				bin := binsBefore + int(math.Floor((spike-event)*1000/binMs))
-				if bin < 0 {
-					break
-				}
-				if bin < binsBefore+binsAfter {
-					rec.curves[u.area][side].Sums[u.block][bin] += 1000 / binMs / float64(len(times))
-				}
-			}
+		if u.area != nil {
+			spike := r.Number(timeColumn)
+			addSpike(u.area.atStarts.Sums[u.block], u.session.starts, spike)
+			addSpike(u.area.atStops.Sums[u.block], u.session.stops, spike)
 		}
 	}
-	return unlisted, r.Close()
+	return r.Close()
+}
+
+// addSpike adds a spike to the mean rate around some events, once for each that it is near.
+func addSpike(rates, events []float64, spike float64) {
+	first := sort.SearchFloat64s(events, spike-binsAfter*binMs/1000.0)
+	for _, event := range events[first:] {
+		bin := binsBefore + int(math.Floor((spike-event)*1000/binMs))
+		if bin < 0 {
+			return
+		}
+		if bin < len(rates) {
+			rates[bin] += 1000 / binMs / float64(len(events))
+		}
+	}
 }
 
 // timing finds the half-way time of each area's change from its level in the last so many bins.
@@ -198,20 +222,24 @@ func timing(name string, t Timing, curves []*analysis.Curve, level, bins int, sh
 			t.Times = append(t.Times, verdict.Interval{Mean: row.Mean - binMs/2.0, Low: row.Low - binMs/2.0, High: row.High - binMs/2.0, Confidence: 1 - verdict.Alpha})
 		}
 	}
-	t.Name, t.Order = name, orders[slices.Index(analysis.Measures[:], analysis.HalfRise)]
+	t.Name = name
+	t.Order = orders[slices.Index(analysis.Measures[:], analysis.HalfRise)]
 	return t
 }
 
 func normalise(areas []Area, curves []*analysis.Curve) (responses []Response) {
 	var baselines, peaks []float64
 	for _, c := range curves {
-		baselines, peaks = append(baselines, stat.Mean(c.Mean()[:binsBefore], nil)), append(peaks, slices.Max(c.Mean()))
+		baselines = append(baselines, stat.Mean(c.Mean()[:binsBefore], nil))
+		peaks = append(peaks, slices.Max(c.Mean()))
 	}
-	baseline, peak := stat.Mean(baselines, nil), stat.Mean(peaks, nil)
+	baseline := stat.Mean(baselines, nil)
+	peak := stat.Mean(peaks, nil)
 	for i, c := range curves {
 		for bin, rate := range c.Mean() {
 			time := (float64(bin-binsBefore) + 0.5) * binMs
-			responses = append(responses, Response{areas[i].Name, time, rate, (rate-baselines[i])*(peak-baseline)/(peaks[i]-baselines[i]) + baseline})
+			normalised := (rate-baselines[i])*(peak-baseline)/(peaks[i]-baselines[i]) + baseline
+			responses = append(responses, Response{areas[i].Name, time, rate, normalised})
 		}
 	}
 	return responses
