@@ -20,14 +20,14 @@ import (
 func printResult(c *cobra.Command, r *runs.Result) error {
 	printWarnings(c, r.Warnings)
 	table := newTable(c)
-	if r.Results != nil {
-		arms, notes := report.Arms(r.Results)
-		printTable(table, arms)
-		fmt.Fprintf(table, "\n%s\n\n", strings.Join(notes, "\n"))
-	}
 	if len(r.Contrasts) > 0 {
 		contrasts, notes := report.Contrasts(r.Contrasts)
 		printTable(table, contrasts)
+		fmt.Fprintf(table, "\n%s\n\n", strings.Join(notes, "\n"))
+	}
+	if r.Results != nil {
+		arms, notes := report.Arms(r.Results)
+		printTable(table, arms)
 		fmt.Fprintf(table, "\n%s\n\n", strings.Join(notes, "\n"))
 	}
 	if r.Timed != nil {
@@ -38,6 +38,9 @@ func printResult(c *cobra.Command, r *runs.Result) error {
 	}
 	for _, name := range networks.Names(r.Populations) {
 		fmt.Fprintf(table, "%s\t%.2f Hz\n", name, r.Populations[name].RateHz)
+	}
+	if folder := (&rundir.Folder{Path: r.Folder}); folder.HasTable("analysis_power") {
+		fmt.Fprintln(table, "animals needed\tfor each verdict: in the report, and in analysis_power.parquet")
 	}
 	fmt.Fprintf(table, "run folder\t%s\n", r.Folder)
 	fmt.Fprintf(table, "report\t%s\n", filepath.Join(r.Folder, rundir.ReportFile))

@@ -165,10 +165,11 @@ func (d *decoder) plain(key string, from any, to field) error {
 	}
 	if path, ok := from.(string); ok && to.is("path") && path != "" && !filepath.IsAbs(path) {
 		layer, _ := d.origin(SplitKey(key))
-		var err error
-		if from, err = filepath.Abs(filepath.Join(layer.dir, path)); err != nil {
+		absolute, err := filepath.Abs(filepath.Join(layer.dir, path))
+		if err != nil {
 			return err
 		}
+		from = absolute
 	}
 	return scalar(from, v)
 }

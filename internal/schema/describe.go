@@ -52,7 +52,8 @@ func describe(f field) KeyInfo {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if k.Type = typeName(t, f); isTable(t) && t.Kind() != reflect.Map {
+	k.Type = typeName(t, f)
+	if isTable(t) && t.Kind() != reflect.Map {
 		k.Table = t
 	}
 	if f.is("required") {

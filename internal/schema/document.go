@@ -44,7 +44,8 @@ func Parse(name, dir string, content []byte) (*Layer, error) {
 	}
 	l := &Layer{name: name, dir: dir, text: string(content)}
 	var syntax toml.ParseError
-	if _, err = parse(l.text, &l.tree); errors.As(err, &syntax) {
+	_, err = parse(l.text, &l.tree)
+	if errors.As(err, &syntax) {
 		return nil, sim.Problems{{Place: fmt.Sprintf("%s:%d", name, syntax.Position.Line), Message: syntax.Message}}
 	}
 	return l, err
@@ -64,7 +65,8 @@ func ParseGenerated(name, dir, text string) (*Layer, error) {
 func Setting(setting, dir string) (*Layer, error) {
 	l := &Layer{name: "--set", dir: dir}
 	key, value, found := strings.Cut(setting, "=")
-	if l.replaces = SplitKey(key); !found || l.replaces == nil {
+	l.replaces = SplitKey(key)
+	if !found || l.replaces == nil {
 		return nil, sim.Problems{{Place: l.name, Message: fmt.Sprintf("%q is not KEY=VALUE", setting)}}
 	}
 	value = strings.TrimSpace(value)

@@ -56,7 +56,8 @@ func walk(key string, f field, visit func(table string, pairs [][2]string)) {
 		members = entries(f)
 	} else {
 		l := layoutOf(f.value)
-		if members = l.fields; l.kind.IsValid() {
+		members = l.fields
+		if l.kind.IsValid() {
 			pairs = append(pairs, [2]string{"kind", quote(kinds.NameOf(l.kind))})
 		}
 	}

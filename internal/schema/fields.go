@@ -38,7 +38,8 @@ func layoutOf(v reflect.Value) (l layout) {
 
 func (l *layout) add(v reflect.Value) {
 	if v.Kind() == reflect.Interface {
-		if l.kind = v; v.IsNil() {
+		l.kind = v
+		if v.IsNil() {
 			return
 		}
 		v = v.Elem()

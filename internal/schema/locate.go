@@ -115,7 +115,8 @@ func (l *Layer) place(key []string) place {
 			break
 		}
 		var at toml.ParseError
-		if key = key[1:]; len(key) == 0 && errors.As(l.meta.PrimitiveDecode(value, new(refusal)), &at) && at.Position.Line > 0 {
+		key = key[1:]
+		if len(key) == 0 && errors.As(l.meta.PrimitiveDecode(value, new(refusal)), &at) && at.Position.Line > 0 {
 			return place{Layer: l, line: at.Position.Line, start: at.Position.Start}
 		}
 		level = nil

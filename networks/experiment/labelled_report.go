@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/sim"
 )
 
@@ -48,12 +49,14 @@ func (l *labelled) Report() Report {
 	}
 	r.Data.TrainSHA256, r.Data.TestSHA256 = set.Hashes()
 	r.Data.TrainSHA256 = l.materials.hashWith(r.Data.TrainSHA256)
+	r.Data.OtherFiles = networks.Names(l.materials.files)
 	r.Warnings = append(set.Warnings(), l.tester.eventWarnings(set)...)
 	if columns := set.Columns(); len(columns) > 0 {
 		r.Lines = append(r.Lines, fmt.Sprintf("Features: from the columns %.2000s.", fmt.Sprintf("%q", columns)))
 	}
 	if l.player != nil {
 		r.Lines = append(r.Lines, l.player.describe())
+		r.Warnings = append(r.Warnings, l.player.warnings(l.x.Description)...)
 	}
 	if d := l.x.Description; len(d.Sequence) > 0 && !l.materials.hasSequences() && d.Responses == nil && !d.retest {
 		r.Warnings = append(r.Warnings, "has a [sequence] table, but plays none; name it in responses.sequences, or in a stage")

@@ -31,13 +31,15 @@ type materials struct {
 	trained map[string]bool
 	// plans are keyed by their table as TOML, since arms may change it.
 	plans map[string]*sequences.Plan
+	// files names the tables that have read one, for a message.
+	files map[string]bool
 
 	profiling sync.Once
 	combined  *data.Profile
 }
 
 func newMaterials(set *data.Set) *materials {
-	return &materials{data: set, stimuli: map[string]*data.Set{}, trained: map[string]bool{}, plans: map[string]*sequences.Plan{}}
+	return &materials{data: set, stimuli: map[string]*data.Set{}, trained: map[string]bool{}, plans: map[string]*sequences.Plan{}, files: map[string]bool{}}
 }
 
 // use is what rows of a set are wanted for.
@@ -78,11 +80,12 @@ func (m *materials) set(d *Description, name string) (*data.Set, error) {
 			return nil, err
 		}
 		m.stimuli[name] = set
+		m.files["the file of "+schema.Key("stimuli", name)] = true
 	}
 	return m.stimuli[name], nil
 }
 
-func (m *materials) plan(table *sequences.Sequence) (*sequences.Plan, error) {
+func (m *materials) plan(name string, table *sequences.Sequence) (*sequences.Plan, error) {
 	text := schema.Encode(table)
 	if m.plans[text] == nil {
 		plan, err := table.Plan(sequences.Classes{Count: m.data.Classes, Find: m.data.ClassFinder()})
@@ -90,6 +93,9 @@ func (m *materials) plan(table *sequences.Sequence) (*sequences.Plan, error) {
 			return nil, err
 		}
 		m.plans[text] = plan
+		if plan.SHA256 != nil {
+			m.files["the file of "+schema.Key("sequence", name)] = true
+		}
 	}
 	return m.plans[text], nil
 }

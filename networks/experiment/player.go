@@ -148,6 +148,33 @@ func (p *player) describe() string {
 		p.trials(), strings.Join(p.conditions, ", "), strings.Join(contrasts, ", "))
 }
 
+// warnings says what makes the conditions differ from what their names promise.
+func (p *player) warnings(d *Description) (warnings []string) {
+	const tolerated = 1.5
+	for _, oddball := range p.sequences {
+		for _, control := range p.sequences {
+			isPair := slices.Contains(oddball.Conditions, "deviant") && slices.Contains(control.Conditions, "control") && oddball.Rarity*control.Rarity > 0
+			if isPair && max(oddball.Rarity, control.Rarity) > tolerated*min(oddball.Rarity, control.Rarity) {
+				warnings = append(warnings, fmt.Sprintf("shows a deviant in %.2g of its trials and a control in %.2g, so they are not adapted alike; "+
+					"match sequence.%s.share to the classes of sequence.%s", oddball.Rarity, control.Rarity, oddball.name, control.name))
+			}
+		}
+	}
+	active := d.ActiveDisruptions()
+	if d.Protocol != nil {
+		active = nil
+		for _, arm := range d.Arm {
+			active = append(active, arm.Disruptions...)
+		}
+	}
+	for _, name := range distinct(active) {
+		if table := d.Disruption[name]; actsInProbes(table) && table.Share < 1 {
+			warnings = append(warnings, fmt.Sprintf("pools the trials with and without disruption.%s in its responses, as its share is below 1; to tell them apart, use two arms", name))
+		}
+	}
+	return warnings
+}
+
 // play shows every sequence to a copy of the trainer's network.
 func (p *player) play(trained *trainer) (*Playback, error) {
 	p.CopyWeights(trained.Network)

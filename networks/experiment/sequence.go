@@ -53,7 +53,7 @@ func newSequence(d *Description, m *materials, name string, purpose use, width i
 		return nil, err
 	}
 	s := &sequence{name: name, reset: table.Reset, split: split}
-	s.Plan, err = m.plan(table)
+	s.Plan, err = m.plan(name, table)
 	if err == nil {
 		err = s.formGroups(width)
 	}

@@ -145,6 +145,21 @@ func TestTheHashOfTheDataCoversASequenceTable(t *testing.T) {
 	}
 }
 
+func TestResponsesWarnOfAnUnfairControlAndOfPooledTrials(t *testing.T) {
+	both := []string{"sequence.control.kind=many-standards", `responses.sequences=["oddball", "control"]`}
+	for setting, want := range map[string]string{
+		"sequence.oddball.share=0.3":                                     "",
+		"sequence.oddball.share=0.1":                                     "a deviant in 0.1 of its trials and a control in 0.33",
+		`disruption.x={kind="inhibit", populations="layer1", share=0.5}`: "pools the trials with and without disruption.x",
+	} {
+		x, err := build(testkit.File(t, "run.toml", withOddball), slices.Concat(testkit.Blobs(t, 30, 6, 3), both, []string{setting})...)
+		testkit.Must(t, err)
+		if got := strings.Join(x.Report().Warnings, "; "); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s warns that the run %s", setting, got)
+		}
+	}
+}
+
 func TestAnEmptyListPlaysNothing(t *testing.T) {
 	if p, _ := play(t, "responses.sequences=[]"); p != nil {
 		t.Errorf("%d trials were played", len(p.Trials))

@@ -123,7 +123,9 @@ type ClockReport struct{ SimulatedSeconds float64 }
 type DataReport struct {
 	TrainSHA256, TestSHA256 string
 	ClassNames              []string // or nil
-	TestRows                int
+	// OtherFiles names the tables of stimuli and sequences that TrainSHA256 covers too.
+	OtherFiles []string
+	TestRows   int
 	// Bytes is the memory that the data takes. All parts share it.
 	Bytes int64
 }

@@ -95,7 +95,7 @@ func (o *Oddball) Plan(classes Classes) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.plan(pair, []string{"standard", "deviant"}, func(trials []Trial, block int, key sim.Key) {
+	plan := o.plan(pair, []string{"standard", "deviant"}, func(trials []Trial, block int, key sim.Key) {
 		standard, deviant := pair[0], pair[1]
 		if o.Swap && block%2 == 1 {
 			standard, deviant = deviant, standard
@@ -105,7 +105,9 @@ func (o *Oddball) Plan(classes Classes) (*Plan, error) {
 			interrupt(trials, o.Habituation+place, Trial{Stimulus: deviant, Expectation: standard, Condition: "deviant"})
 		}
 		expect(o.Expectation, trials)
-	}), nil
+	})
+	plan.Rarity = o.Share
+	return plan, nil
 }
 
 // repeat makes every trial show one class, as expected.
@@ -156,7 +158,7 @@ func (m *ManyStandards) Plan(classes Classes) (*Plan, error) {
 			return nil, sim.Refuse("measured", "has %q, which is not among the classes that are shown", name)
 		}
 	}
-	return m.plan(shown, []string{"control"}, func(trials []Trial, _ int, key sim.Key) {
+	plan := m.plan(shown, []string{"control"}, func(trials []Trial, _ int, key sim.Key) {
 		at := key.With("first").Below(len(shown))
 		for i := range trials {
 			at = drawOther(at, len(shown), key.At(int64(i)))
@@ -166,7 +168,9 @@ func (m *ManyStandards) Plan(classes Classes) (*Plan, error) {
 			}
 		}
 		expect(m.Expectation, trials)
-	}), nil
+	})
+	plan.Rarity = 1 / float64(len(shown))
+	return plan, nil
 }
 
 // drawOther draws any number below n but one.

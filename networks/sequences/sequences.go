@@ -43,6 +43,8 @@ type Plan struct {
 	// Conditions lists those that trials can have, and Shown the classes that can be stimuli.
 	Conditions []string
 	Shown      []int
+	// Rarity is the share of trials that show a deviant, or the class of a control. It is zero if not known.
+	Rarity float64
 	// Draw returns the trials of one block. All chance must come from the key.
 	Draw func(block int, key sim.Key) []Trial
 	// SHA256 is the hash of the file that the plan rests on, if any.

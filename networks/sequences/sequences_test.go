@@ -145,7 +145,7 @@ func TestATableGivesItsTrials(t *testing.T) {
 		{"Stimulus\n" + strings.Repeat("a\n", 60), "none", strings.TrimSpace(strings.Repeat("a-0neutral ", 60))},
 		{"stimulus,eta,condition\na,NA,NA\nb,nan,x", "previous", "a-0 ba1x"},
 		{"stimulus,condition\nb,x\na,y\na,x", "standard", "ba1x aa0y aa0x"},
-		{"block,stimulus\n7,a\n9,c\n7,b\n9,c\n9,a", "previous", "a-0neutral ba1unexpected | c-0neutral cc0expected ac1unexpected"},
+		{"block,stimulus\n7,a\n7,b\n9,c\n9,c\n9,a", "previous", "a-0neutral ba1unexpected | c-0neutral cc0expected ac1unexpected"},
 	} {
 		plan := planOf(t, tableWith(t, c.text, c.expectation))
 		var blocks []string
@@ -165,6 +165,7 @@ func TestAMalformedTableIsRefusedWithItsRow(t *testing.T) {
 		header + "a,,0,1,x":                `line 3, column 2 ("expectation"): the cell is empty; write "none"`,
 		header + "a,a,2,1,x":               `line 3, column 3 ("eta"): 2 is out of range`,
 		header + "a,a,high,1,x":            `line 3, column 3 ("eta"): "high" is not a plain number`,
+		header + "a,a,0,2,x\na,a,0,1,x":    `line 4, column 4 ("block"): the block "1" has ended before`,
 		header + "a,a,0,,x":                `line 3, column 4 ("block"): the block is missing`,
 		header + "a,a,0,1,\"x\ny\"":        `line 3, column 5 ("condition"): has a line break`,
 		header + "a,a,0":                   "line 3 has 3 cells",

@@ -204,6 +204,9 @@ func (r *tableRows) add() {
 		r.blockOf[strings.Clone(name)] = block
 		r.blocks = append(r.blocks, nil)
 	}
+	if block != len(r.blocks)-1 {
+		r.Refuse(r.Column("block"), fmt.Sprintf("the block %q has ended before; keep a block's rows together, and give each block a name of its own", name))
+	}
 	r.blocks[block] = append(r.blocks[block], trial)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/etasim/etasim/cmd/internal/responses"
 	"github.com/etasim/etasim/cmd/internal/verdict"
+	"github.com/etasim/etasim/networks"
 )
 
 // beforeFork stands for the baseline where arms are named.
@@ -87,29 +88,42 @@ func Contrasts(findings []*verdict.Finding) (t Table, notes []string) {
 
 func armOf(f *verdict.Finding) string { return cmp.Or(strings.TrimSpace(f.Arm+" "+f.Dose), beforeFork) }
 
-// byLayer has each layer's index, from the bottom.
+// byLayer has each layer's index, from the bottom, or a dash for one that is silent.
 func byLayer(findings []*verdict.Finding, all *verdict.Finding) string {
-	var indices []string
+	indices := map[string]string{}
 	for _, f := range findings {
-		if f.Contrast == all.Contrast && armOf(f) == armOf(all) && f.Layer != verdict.All {
-			indices = append(indices, strings.Replace(fmt.Sprintf("%.2f", f.Index.Mean), "-0.00", "0.00", 1))
+		if f.Contrast == all.Contrast && armOf(f) == armOf(all) {
+			indices[f.Layer] = strings.Replace(fmt.Sprintf("%.2f", f.Index.Mean), "-0.00", "0.00", 1)
+		} else if indices[f.Layer] == "" {
+			indices[f.Layer] = "–"
 		}
 	}
-	return strings.Join(indices, " ")
+	delete(indices, verdict.All)
+	var cells []string
+	for _, layer := range networks.Names(indices) {
+		cells = append(cells, indices[layer])
+	}
+	return strings.Join(cells, " ")
 }
 
+// enoughTrials is how many a condition needs for a neuron to have a fair chance of being found.
+const enoughTrials = 10
+
 func contrastNotes(findings []*verdict.Finding, hasVerdicts bool) []string {
-	var pairs, unmatched []string
+	var pairs, unmatched, scarce []string
 	for _, contrast := range contrastNames(findings) {
 		own := slices.DeleteFunc(slices.Clone(findings), func(f *verdict.Finding) bool { return f.Contrast != contrast })
 		pairs = append(pairs, fmt.Sprintf("%s is %s against %s", contrast, own[0].Conditions[0], own[0].Conditions[1]))
 		if slices.ContainsFunc(own, func(f *verdict.Finding) bool { return !f.Matched }) {
 			unmatched = append(unmatched, contrast)
 		}
+		if slices.ContainsFunc(own, func(f *verdict.Finding) bool { return f.Fewest < enoughTrials }) {
+			scarce = append(scarce, contrast)
+		}
 	}
 	notes := []string{
 		"The contrast " + strings.Join(pairs, "; ") + ".",
-		"An index is the mean over layers of (first - second) / (first + second), from the root mean square of their neurons' responses.",
+		"An index is the mean over layers of (first - second) / (first + second), from the root mean square of their neurons' responses. A silent layer is left out.",
 	}
 	if hasVerdicts {
 		notes = append(notes, fmt.Sprintf("Higher and lower mean that the interval over seeds lies beyond ±%g, and equal that it lies within. "+
@@ -120,6 +134,10 @@ func contrastNotes(findings []*verdict.Finding, hasVerdicts bool) []string {
 	if slices.Contains(contrastNames(findings), "deviance") {
 		notes = append(notes, "Deviance detection takes both oddball and deviance to be higher, since an expectation is itself an input, which the control lacks.")
 		notes = append(notes, detectingLayers(findings)...)
+	}
+	if len(scarce) > 0 {
+		notes = append(notes, fmt.Sprintf("A condition of %s has fewer than %d trials, which is too few to find neurons; raise the sequence's repeats or blocks.",
+			strings.Join(scarce, ", "), enoughTrials))
 	}
 	if len(unmatched) > 0 {
 		notes = append(notes, "The conditions of "+strings.Join(unmatched, " and ")+" have no class of stimuli in common, so the stimuli alone may make them differ.")
@@ -199,8 +217,8 @@ func (r *run) power() Section {
 	}
 	return Section{Title: "How many animals", Tables: []Table{t}, Text: []string{fmt.Sprintf(
 		"The size of a study that reaches each verdict with a chance of %g, if this run's means and variances are the true ones. "+
-			"The first number is for animals that each go through every arm, as seeds do. The second is for each arm, if an animal goes through one. "+
-			"Neurons are counted in each layer, and trials in each condition. Networks differ only by their seed, so take these as the least that animals need.",
+			"The first number is for animals that each go through every arm, as seeds do, with the same neurons recorded. The second is for each arm, if an animal goes through one. "+
+			"Neurons are counted in each layer, up to its size, and trials in each condition. Networks differ only by their seed, so take these as the least that animals need.",
 		r.description.Protocol.Power.Target)}}
 }
 

@@ -66,13 +66,15 @@ type Layer struct {
 }
 
 // Spread returns how partial recordings move a measure, in each layer and in
-// their mean. Neurons are drawn without replacement, and trials with it.
+// their mean. Neurons are drawn without replacement, and trials with it. Each
+// draw has the same neurons in every arm of a seed, and other trials.
 func Spread(at verdict.Place, measure string, layers []Layer, recordings []verdict.Recording) (rows []verdict.Spread) {
 	key := sim.Seed(at.Seed).With("recordings")
 	for _, recording := range recordings {
 		add := func(layer string, errors []float64) {
 			row := verdict.Spread{Place: at, Measure: measure, Layer: layer, Neurons: recording.Neurons, Recorded: recording.Trials}
 			row.Bias, row.Variance = stat.MeanVariance(errors, nil)
+			row.Errors = errors
 			rows = append(rows, row)
 		}
 		ofAll := make([]float64, draws)
@@ -82,7 +84,7 @@ func Spread(at verdict.Place, measure string, layers []Layer, recordings []verdi
 			errors := make([]float64, draws)
 			for i := range errors {
 				neurons := random.Perm(layer.Size)[:min(layer.Size, int(recording.Neurons))]
-				errors[i] = layer.Measure(Draw{neurons, int(recording.Trials), key.At(int64(i))}) - whole
+				errors[i] = layer.Measure(Draw{neurons, int(recording.Trials), key.With(at.Arm).At(int64(i))}) - whole
 				ofAll[i] += errors[i] / float64(len(layers))
 			}
 			add(layer.Name, errors)
@@ -96,14 +98,16 @@ func Spread(at verdict.Place, measure string, layers []Layer, recordings []verdi
 func SpreadOfContrasts(p *experiment.Playback, at verdict.Place, recordings []verdict.Recording) (rows []verdict.Spread) {
 	for _, c := range comparisons(p) {
 		var layers []Layer
-		for _, layer := range p.Layers {
+		for _, layer := range c.responding(p.Layers) {
 			layers = append(layers, Layer{layer.Name, layer.Activity.Cols, func(d Draw) float64 {
 				first := d.Mean(c.First, layer.Activity, c.first, math.Sqrt)
 				second := d.Mean(c.Second, layer.Activity, c.second, math.Sqrt)
 				return verdict.Suppression(second, first)
 			}})
 		}
-		rows = append(rows, Spread(at, c.Name, layers, recordings)...)
+		if len(layers) > 0 {
+			rows = append(rows, Spread(at, c.Name, layers, recordings)...)
+		}
 	}
 	return rows
 }

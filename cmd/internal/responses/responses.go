@@ -73,14 +73,16 @@ func Measure(p *experiment.Playback, at verdict.Place, falseDiscoveryRate float6
 		contrasts = append(contrasts, c.measureLayers(p.Layers, at))
 	}
 	key := sim.Seed(at.Seed).With("permutations")
-	for l, layer := range p.Layers {
+	for _, layer := range p.Layers {
 		tests := layerTests{}
 		for i, c := range compared {
 			tests[c.Name] = newShuffler(layer.Activity, c, key.With(c.Name).With(layer.Name))
 			like := NeuronContrast{Place: at, Contrast: c.Name, Layer: layer.Name}
 			neurons := c.testNeurons(like, layer.Activity, tests[c.Name], falseDiscoveryRate)
-			countNeurons(&contrasts[i][l], neurons)
-			countNeurons(&contrasts[i][len(p.Layers)], neurons)
+			if own := slices.IndexFunc(contrasts[i], func(row verdict.Contrast) bool { return row.Layer == layer.Name }); own >= 0 {
+				countNeurons(&contrasts[i][own], neurons)
+				countNeurons(&contrasts[i][len(contrasts[i])-1], neurons)
+			}
 			t.NeuronContrasts = append(t.NeuronContrasts, neurons...)
 		}
 		t.ErrorNeurons = append(t.ErrorNeurons, tests.errorNeurons(ErrorNeuron{Place: at, Layer: layer.Name}, falseDiscoveryRate)...)
@@ -180,9 +182,23 @@ func rmsByTrial(activity *tensor.Matrix) []float64 {
 	return rms
 }
 
-// measureLayers returns a row for each layer, and then their mean.
+// responding leaves out the layers that are silent in both conditions, and so have no index.
+func (c comparison) responding(layers []experiment.LayerResponses) []experiment.LayerResponses {
+	trials := slices.Concat(slices.Concat(c.first, c.second)...)
+	return slices.DeleteFunc(slices.Clone(layers), func(layer experiment.LayerResponses) bool {
+		rms := rmsByTrial(layer.Activity)
+		return !slices.ContainsFunc(trials, func(trial int) bool { return rms[trial] > 0 })
+	})
+}
+
+// measureLayers returns a row for each layer that responds, and then their mean.
 func (c comparison) measureLayers(layers []experiment.LayerResponses, at verdict.Place) (rows []verdict.Contrast) {
+	layers = c.responding(layers)
+	if len(layers) == 0 {
+		return nil
+	}
 	like := verdict.Contrast{Place: at, Contrast: c.Name, FirstCondition: c.First, SecondCondition: c.Second, Matched: c.matched}
+	like.Fewest = int64(min(len(slices.Concat(c.first...)), len(slices.Concat(c.second...))))
 	all := like
 	all.Layer = verdict.All
 	// By the delta method, an index varies as the mean of these values does.

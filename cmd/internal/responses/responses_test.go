@@ -180,3 +180,50 @@ func TestIntervalsAndPartialRecordingsMatchSimulation(t *testing.T) {
 		t.Errorf("%.3f of the 95%% intervals hold the true index", covered)
 	}
 }
+
+// Layer 2 is silenced in the arm, and layer 1 responds as in the reference.
+func TestASilentLayerHasNoIndexAndChangesNoMean(t *testing.T) {
+	layer := func(name string, first float64) experiment.LayerResponses {
+		l := playback([]cell{{"a", 0, 3}, {"b", 0, 3}}, nil, 2, func(c cell, _ int) float64 {
+			return map[string]float64{"a": first, "b": min(first, 1)}[c.condition]
+		}).Layers[0]
+		l.Name = name
+		return l
+	}
+	var rows []verdict.Contrast
+	for seed := range int64(3) {
+		for arm, second := range map[string]float64{"intact": 9, "off": 0} {
+			p := playback([]cell{{"a", 0, 3}, {"b", 0, 3}}, []experiment.Contrast{contrast("c", "a", "b")}, 2, func(cell, int) float64 { return 0 })
+			if silent := Measure(p, verdict.Place{}, 0.05).Contrasts; len(silent) > 0 {
+				t.Fatalf("a silent network has %+v", silent)
+			}
+			p.Layers = []experiment.LayerResponses{layer("layer1", 3), layer("layer2", second)}
+			rows = append(rows, Measure(p, verdict.Place{Seed: seed, Arm: arm, Endpoint: true}, 0.05).Contrasts...)
+		}
+	}
+	for _, f := range verdict.JudgeContrasts(rows, "intact") {
+		if f.Arm == "off" && (f.Layer == "layer2" || math.Abs(f.Index.Mean-0.5) > 1e-6 || f.Difference.Mean != 0) {
+			t.Errorf("got %+v", f)
+		}
+	}
+}
+
+// Neurons differ here, and trials do not, so recording the same ones in a sham arm costs nothing.
+func TestAnAnimalInEveryArmKeepsItsNeurons(t *testing.T) {
+	p := playback([]cell{{"a", 0, 5}, {"b", 0, 5}}, []experiment.Contrast{contrast("c", "a", "b")}, 40, func(c cell, neuron int) float64 {
+		return map[string]float64{"a": float64(neuron), "b": 10}[c.condition]
+	})
+	pilot := verdict.Pilot{Reference: "intact", Target: 0.8, Recordings: []verdict.Recording{{Neurons: 2, Trials: 5}}}
+	for seed := range int64(3) {
+		for _, arm := range []string{"intact", "sham"} {
+			at := verdict.Place{Seed: seed, Arm: arm, Endpoint: true}
+			pilot.Contrasts = append(pilot.Contrasts, Measure(p, at, 0.05).Contrasts...)
+			pilot.Spreads = append(pilot.Spreads, SpreadOfContrasts(p, at, pilot.Recordings)...)
+		}
+	}
+	needs := pilot.Needs()
+	last := needs[len(needs)-1]
+	if last.Question != verdict.ChangeOf || last.Neurons != 2 || *last.Seeds != 2 || *last.Animals < 50 {
+		t.Errorf("got %+v, with %d seeds and %d animals", last, *last.Seeds, *last.Animals)
+	}
+}

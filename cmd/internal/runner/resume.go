@@ -135,8 +135,9 @@ func (r *Run) checkData() error {
 	before := r.saved.Data
 	now := [2]string{data.TrainSHA256, data.TestSHA256}
 	if before[0] != "" && before != now {
-		return fmt.Errorf("the data has changed since the run began: its training and test hashes were %.12s and %.12s, and are %.12s and %.12s",
-			before[0], before[1], now[0], now[1])
+		what := strings.Join(append([]string{"the data"}, data.OtherFiles...), " or ")
+		return fmt.Errorf("%s has changed since the run began: the training and test hashes were %.12s and %.12s, and are %.12s and %.12s",
+			what, before[0], before[1], now[0], now[1])
 	}
 	r.saved.Data = now
 	return nil

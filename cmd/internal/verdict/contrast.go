@@ -3,6 +3,8 @@ package verdict
 import (
 	"cmp"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 // Place says where in a run a row was measured. A run without arms, and the
@@ -19,17 +21,20 @@ type Place struct {
 }
 
 // Contrast is a row of the table "contrasts": one layer's responses in two
-// conditions, in one network. The layer [All] has the layers' means, and all their neurons.
+// conditions, in one network. A layer that is silent in both has no row. The layer
+// [All] has the others' means, and all their neurons.
 type Contrast struct {
 	Place
 	Contrast        string `parquet:"contrast,dict"`
 	FirstCondition  string `parquet:"first_condition,dict"`
 	SecondCondition string `parquet:"second_condition,dict"`
 	// Matched is false if the conditions show different classes of stimuli, and no blank.
-	Matched bool    `parquet:"matched"`
-	Layer   string  `parquet:"layer,dict"`
-	First   float64 `parquet:"first"`
-	Second  float64 `parquet:"second"`
+	Matched bool `parquet:"matched"`
+	// Fewest counts the trials of the condition that has fewer.
+	Fewest int64   `parquet:"fewest_trials"`
+	Layer  string  `parquet:"layer,dict"`
+	First  float64 `parquet:"first"`
+	Second float64 `parquet:"second"`
 	// Index is (first - second) / (first + second), with its 95% interval over trials.
 	Index float64 `parquet:"index"`
 	Low   float64 `parquet:"low"`
@@ -77,6 +82,8 @@ type Finding struct {
 	Matched    bool      `json:"matched"`
 	Layer      string    `json:"layer"`
 	Seeds      int       `json:"seeds"`
+	// Fewest is the least number of trials that a condition has in any seed.
+	Fewest int64 `json:"fewest_trials"`
 	// Index has its interval over seeds. For a single network it is over trials,
 	// and gives no verdict. Nor does a dose get one.
 	Index   Interval  `json:"index"`
@@ -123,6 +130,7 @@ func (s series) less(other series) []float64 {
 // contrasts holds the rows of the endpoint by their site, in the order of their seeds.
 type contrasts struct {
 	sites     []site
+	layers    []string // without [All]
 	rows      map[site][]Contrast
 	reference string
 }
@@ -137,6 +145,9 @@ func gatherContrasts(rows []Contrast, reference string) contrasts {
 		if c.rows[at] == nil {
 			c.sites = append(c.sites, at)
 		}
+		if row.Layer != All && !slices.Contains(c.layers, row.Layer) {
+			c.layers = append(c.layers, row.Layer)
+		}
 		c.rows[at] = append(c.rows[at], row)
 	}
 	for _, seeds := range c.rows {
@@ -147,10 +158,62 @@ func gatherContrasts(rows []Contrast, reference string) contrasts {
 
 func (c contrasts) indices(at site) (s series) {
 	for _, row := range c.rows[at] {
-		s.seeds = append(s.seeds, row.Seed)
-		s.values = append(s.values, row.Index)
+		s.add(row.Seed, row.Index)
 	}
 	return s
+}
+
+// paired returns the indices of two sites in the seeds that both have. A mean
+// over layers takes only those that respond at both.
+func (c contrasts) paired(at, other site) (own, others series) {
+	for _, row := range c.rows[at] {
+		match, both := c.inSeed(other, row.Seed)
+		if !both {
+			continue
+		}
+		a, b := []float64{row.Index}, []float64{match.Index}
+		if at.layer == All && len(c.layers) > 0 {
+			a, b = c.sharedLayers(at, other, row.Seed)
+		}
+		if len(a) > 0 {
+			own.add(row.Seed, stat.Mean(a, nil))
+			others.add(row.Seed, stat.Mean(b, nil))
+		}
+	}
+	return own, others
+}
+
+func (s *series) add(seed int64, value float64) {
+	s.seeds = append(s.seeds, seed)
+	s.values = append(s.values, value)
+}
+
+func (c contrasts) inSeed(at site, seed int64) (Contrast, bool) {
+	i, found := slices.BinarySearchFunc(c.rows[at], seed, func(row Contrast, seed int64) int { return cmp.Compare(row.Seed, seed) })
+	if !found {
+		return Contrast{}, false
+	}
+	return c.rows[at][i], true
+}
+
+// sharedLayers returns the indices of the layers that respond at two sites in one seed.
+func (c contrasts) sharedLayers(at, other site, seed int64) (own, others []float64) {
+	for _, layer := range c.layers {
+		at.layer = layer
+		other.layer = layer
+		a, hasOwn := c.inSeed(at, seed)
+		b, hasOther := c.inSeed(other, seed)
+		if hasOwn && hasOther {
+			own = append(own, a.Index)
+			others = append(others, b.Index)
+		}
+	}
+	return own, others
+}
+
+func (c contrasts) differences(at, other site) []float64 {
+	own, others := c.paired(at, other)
+	return own.less(others)
 }
 
 // against returns the site in the reference arm with which one is compared, if any.
@@ -190,7 +253,7 @@ func JudgeContrasts(rows []Contrast, reference string) (findings []*Finding) {
 		for _, at := range family {
 			indices = append(indices, c.indices(at).values)
 			if other, ok := c.against(at); ok {
-				differences = append(differences, c.indices(at).less(c.indices(other)))
+				differences = append(differences, c.differences(at, other))
 				compared = append(compared, found[at])
 			}
 		}
@@ -217,16 +280,18 @@ func (c contrasts) describe(at site) *Finding {
 		Matched:    true,
 		Layer:      at.layer,
 		Seeds:      len(rows),
+		Fewest:     rows[0].Fewest,
 		Index:      Mean(c.indices(at).values).Within(Indices),
 	}
 	if len(rows) == 1 {
 		f.Index = Interval{rows[0].Index, rows[0].Low, rows[0].High, 1 - Alpha}
 	}
 	if other, ok := c.against(at); ok {
-		f.Difference = Mean(c.indices(at).less(c.indices(other))).cut(indexDifferences)
+		f.Difference = Mean(c.differences(at, other)).cut(indexDifferences)
 	}
 	for _, row := range rows {
 		f.Matched = f.Matched && row.Matched
+		f.Fewest = min(f.Fewest, row.Fewest)
 		f.HigherNeurons += float64(row.Higher) / float64(row.Neurons) / float64(len(rows))
 		f.LowerNeurons += float64(row.Lower) / float64(row.Neurons) / float64(len(rows))
 	}

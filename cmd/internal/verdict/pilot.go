@@ -68,7 +68,7 @@ type estimate struct {
 }
 
 func (e estimate) record(at site, values series) recorded {
-	r := recorded{series: values}
+	r := recorded{series: values, spreads: e.spreads[at]}
 	for _, s := range e.spreads[at] {
 		r.bias += s.Bias / float64(len(e.spreads[at]))
 		r.variance += s.Variance / float64(len(e.spreads[at]))
@@ -98,10 +98,10 @@ func (e estimate) contrastNeeds() (needs []Need) {
 		var indices, changes []quantity
 		var compared []site
 		for _, at := range family {
-			own := e.record(at, c.indices(at))
-			indices = append(indices, own.quantity())
-			if other, ok := c.against(at); ok && len(own.less(c.indices(other))) > 1 {
-				changes = append(changes, own.quantityAgainst(e.record(other, c.indices(other))))
+			indices = append(indices, e.record(at, c.indices(at)).quantity())
+			other, ok := c.against(at)
+			if own, reference := c.paired(at, other); ok && len(own.values) > 1 {
+				changes = append(changes, e.record(at, own).quantityAgainst(e.record(other, reference)))
 				compared = append(compared, at)
 			}
 		}

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"gonum.org/v1/gonum/stat"
@@ -25,6 +26,8 @@ type Spread struct {
 	Recorded int64   `parquet:"recorded_trials"`
 	Bias     float64 `parquet:"bias"`
 	Variance float64 `parquet:"variance"`
+	// Errors has how far each of some recordings moved it.
+	Errors []float64 `parquet:"errors"`
 }
 
 // The measures of Prediction 1. No contrast can have such a name.
@@ -49,6 +52,18 @@ type quantity struct {
 type recorded struct {
 	series
 	bias, variance float64
+	spreads        []Spread
+}
+
+// covariance is what the recordings of two arms share, since they have the same neurons.
+func (r recorded) covariance(other recorded) (covariance float64) {
+	for _, own := range r.spreads {
+		i := slices.IndexFunc(other.spreads, func(s Spread) bool { return s.Seed == own.Seed })
+		if i >= 0 && len(own.Errors) > 0 && len(own.Errors) == len(other.spreads[i].Errors) {
+			covariance += stat.Covariance(own.Errors, other.spreads[i].Errors, nil) / float64(len(r.spreads))
+		}
+	}
+	return covariance
 }
 
 func (r recorded) quantity() quantity {
@@ -57,13 +72,13 @@ func (r recorded) quantity() quantity {
 	return quantity{mean: mean + r.bias, paired: variance, apart: [2]float64{variance, 0}}
 }
 
-// quantityAgainst returns the difference from another arm, whose recording is independent.
+// quantityAgainst returns the difference from another arm.
 func (r recorded) quantityAgainst(other recorded) quantity {
 	own, others := r.shared(other.series)
 	mean, variance := stat.MeanVariance(r.less(other.series), nil)
 	return quantity{
 		mean:   mean + r.bias - other.bias,
-		paired: variance + r.variance + other.variance,
+		paired: variance + max(0, r.variance+other.variance-2*r.covariance(other)),
 		apart:  [2]float64{stat.Variance(own, nil) + r.variance, stat.Variance(others, nil) + other.variance},
 	}
 }
