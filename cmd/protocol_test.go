@@ -89,7 +89,7 @@ func TestBadProtocolsAreRefused(t *testing.T) {
 		"arm.noise.set=train.batch=3":      "cannot set train",
 		"arm.noise.set=nueron.rate.leak=0": `did you mean "neuron"?`,
 		"disruption.flip.stages=familiar":  "not run after the fork",
-		"stage.familiar.classes=[1, 12]":   "from 0 to 9",
+		"stage.familiar.classes=[1, 12]":   `unknown class "12"`,
 		"protocol.seeds=10000":             "over the limit",
 	} {
 		testkit.Refused(t, "prediction1", []string{setting}, want)
