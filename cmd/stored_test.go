@@ -23,15 +23,16 @@ import (
 
 // longer has, for each recipe, the setting by which its finished run was extended.
 var longer = map[string]string{
-	"rate":    "train.epochs=44",
-	"lif":     "train.epochs=7",
-	"arms":    "protocol.seeds=3",
-	"static":  "duration=3500ms",
-	"plastic": "duration=22s",
-	"summed":  "duration=22s",
-	"circuit": "train.epochs=7",
-	"sources": "duration=3500ms",
-	"written": "duration=3500ms",
+	"rate":      "train.epochs=44",
+	"lif":       "train.epochs=7",
+	"arms":      "protocol.seeds=3",
+	"static":    "duration=3500ms",
+	"plastic":   "duration=22s",
+	"summed":    "duration=22s",
+	"circuit":   "train.epochs=7",
+	"sources":   "duration=3500ms",
+	"written":   "duration=3500ms",
+	"sequences": "protocol.seeds=3",
 }
 
 // eachFormat runs a test on the fixtures of every format.

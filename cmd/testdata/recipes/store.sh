@@ -18,7 +18,7 @@ recipes=$(dirname "$(realpath "$0")")
 declare -A longer=(
   [rate]=train.epochs=44 [lif]=train.epochs=7 [arms]=protocol.seeds=3 [circuit]=train.epochs=7
   [static]=duration=3500ms [plastic]=duration=22s [summed]=duration=22s [sources]=duration=3500ms
-  [written]=duration=3500ms
+  [written]=duration=3500ms [sequences]=protocol.seeds=3
 )
 names=${*:-${!longer[*]} sweep}
 
@@ -56,7 +56,7 @@ stop_arms() { stop_run $(($1 * 20)); }
 
 for name in ${names/sweep/}; do
   "$etasim" run $name.toml --out whole/$name --workers 1
-  if [ $name = arms ]; then
+  if [ $name = arms ] || [ $name = sequences ]; then
     cut_off stop_arms $name/stopped whole/$name
   else
     cut_off stop_run $name/stopped whole/$name
