@@ -23,4 +23,9 @@ func TestATestTakesAndLiftsDisruptionsOfTheCircuit(t *testing.T) {
 	}
 	_, stderr := etasim(t, 2, "test", intact, "--out", t.TempDir(), "--set", "network.scale.backward=0")
 	contains(t, stderr, `kind = "lesion"`)
+	_, stderr = etasim(t, 0, "test", cut, "--out", t.TempDir())
+	contains(t, stderr, "keeps the disruption cut")
+	trained, _ := run(t, "mnist", append(small(t), lesion, "disruption.cut.during=training")...)
+	_, stderr = etasim(t, 2, "test", trained, "--out", t.TempDir(), "--set", "disruptions=cut")
+	contains(t, stderr, `"cut" acts only in training`)
 }

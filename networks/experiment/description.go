@@ -51,6 +51,8 @@ type Description struct {
 
 	origin schema.Document
 	retest bool // set by Retest
+	// keptDisruptions are those that a retest has taken over from its run unasked.
+	keptDisruptions []string
 }
 
 // NewDescription returns a description with defaults, and no network.

@@ -45,6 +45,9 @@ func New(d *Description) (*Experiment, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, name := range d.keptDisruptions {
+		x.warnings = append(x.warnings, "keeps the disruption "+name+" of the run that it tests; --set 'disruptions=[]' lifts it")
+	}
 	var problems sim.Problems
 	problems.Include("", d.vetNames())
 	problems.Include("", x.vetSettings())

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/etasim/etasim/internal/schema"
 	"github.com/etasim/etasim/networks"
 	"github.com/etasim/etasim/sim"
 )
@@ -38,7 +39,11 @@ func Retest(run *Description, weights string, settings ...string) (*Description,
 	test.Network.Weights = weights
 	test.Data.Inherit = true
 	choosesDisruptions := slices.ContainsFunc(settings, func(s string) bool { return isWithin(settingKey(s), "disruptions") })
+	if err := run.checkTestDisruptions(settings); err != nil {
+		return nil, err
+	}
 	test.keepProbeDisruptions(choosesDisruptions)
+	kept := networks.Names(test.Disruption)
 	test.removeTraining()
 	isSet := func(keys ...string) bool {
 		return slices.ContainsFunc(settings, func(s string) bool { return slices.Contains(keys, strings.ToLower(settingKey(s))) })
@@ -58,6 +63,9 @@ func Retest(run *Description, weights string, settings ...string) (*Description,
 		test = test.onAllNewRows(isSet("data.test_path"))
 	}
 	test.retest = true
+	if !choosesDisruptions {
+		test.keptDisruptions = slices.DeleteFunc(kept, func(name string) bool { return test.Disruption[name] == nil })
+	}
 	return test, nil
 }
 
@@ -105,6 +113,26 @@ func (d *Description) principalArm() string {
 		return d.Protocol.Reference
 	}
 	return networks.Names(d.Arm)[0]
+}
+
+// checkTestDisruptions refuses settings that turn on a disruption of the run which no test can show.
+func (d *Description) checkTestDisruptions(settings []string) error {
+	var chosen struct {
+		Disruptions []string `toml:"disruptions" is:"one-or-many"`
+	}
+	for _, setting := range settings {
+		// Any other mistake is reported when the settings are applied.
+		if layer, err := schema.Setting(setting, "."); err == nil {
+			schema.Decode(schema.Document{layer}, &chosen)
+		}
+	}
+	for _, name := range chosen.Disruptions {
+		if table := d.Disruption[name]; table != nil && !actsInProbes(table) {
+			return sim.Refuse("disruptions", "%q acts only in training, and a test trains nothing; to test under it, "+
+				"give a [disruption.NAME] table of the circuit without during", name)
+		}
+	}
+	return nil
 }
 
 // keepProbeDisruptions leaves the disruptions of the circuit that applied in the
