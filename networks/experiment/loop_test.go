@@ -51,8 +51,8 @@ type stepper struct {
 	x *experiment.Experiment
 }
 
-func startLoop(t testing.TB, workers int, source string, settings ...string) stepper {
-	x := testkit.Start(t, workers, source, settings...)
+func startLoop(t testing.TB, source string, settings ...string) stepper {
+	x := testkit.Start(t, 1, source, settings...)
 	loop, err := x.Loop()
 	testkit.Must(t, err)
 	return stepper{loop, t, x}
@@ -73,7 +73,7 @@ func (s stepper) read(name string) []float32 {
 }
 
 func TestInputsActAsTheirKindsSay(t *testing.T) {
-	s := startLoop(t, 1, testkit.File(t, "loop.toml", looped))
+	s := startLoop(t, testkit.File(t, "loop.toml", looped))
 	tables := testkit.Record(s.x)
 	s.advance(1)
 	s.set("level", 1, 3)
@@ -106,7 +106,7 @@ func TestInputsActAsTheirKindsSay(t *testing.T) {
 }
 
 func TestACurrentChargesTheMembraneFromTheNextTick(t *testing.T) {
-	s := startLoop(t, 1, testkit.File(t, "loop.toml", looped), "input.level.kind=current", "projection.level.to=cells")
+	s := startLoop(t, testkit.File(t, "loop.toml", looped), "input.level.kind=current", "projection.level.to=cells")
 	s.set("level", 50, 0)
 	s.advance(10)
 	// Twice 50 pA through 10 ms / 250 pF is 4 mV, and one τ has passed.
@@ -117,14 +117,14 @@ func TestACurrentChargesTheMembraneFromTheNextTick(t *testing.T) {
 
 func TestALoopRefusesAndChangesNothing(t *testing.T) {
 	file := testkit.File(t, "loop.toml", looped)
-	s := startLoop(t, 1, file)
+	s := startLoop(t, file)
 	for name, values := range map[string][]float32{"level": {1, float32(math.NaN())}, "kick": {0.5}, "noise": {-1}, "reward": {1, 2}} {
 		in, err := s.Input(name)
 		testkit.Must(t, err)
 		testkit.Mentions(t, in.Set(values...), name, "want")
 	}
-	_, err := s.Input("levle")
-	testkit.Mentions(t, err, "level")
+	_, err := s.Input("levels")
+	testkit.Mentions(t, err, `did you mean "level"`)
 	testkit.Mentions(t, s.Advance(0.25), "whole number of ticks")
 	testkit.Mentions(t, s.Advance(-1), "whole number of ticks")
 	testkit.Mentions(t, s.Advance(10001), "duration")
@@ -150,14 +150,14 @@ func TestPiecesAndDetoursEqualOneStep(t *testing.T) {
 		}
 		return s.x.Network.WeightsHash()
 	}
-	whole := startLoop(t, 1, twoChoice)
+	whole := startLoop(t, twoChoice)
 	before := whole.x.Network.WeightsHash()
 	want := play(whole, func(ticks int) { whole.advance(units.Time(ticks)) })
 	if want == before {
 		t.Fatal("the network learned nothing")
 	}
 	rapid.Check(t, func(r *rapid.T) {
-		s := startLoop(t, 1, twoChoice)
+		s := startLoop(t, twoChoice)
 		got := play(s, func(ticks int) {
 			for ticks > 0 {
 				if rapid.IntRange(0, 9).Draw(r, "detour") == 9 {
@@ -179,7 +179,7 @@ func TestPiecesAndDetoursEqualOneStep(t *testing.T) {
 }
 
 func TestAStepDoesNotAllocate(t *testing.T) {
-	s := startLoop(t, 1, twoChoice)
+	s := startLoop(t, twoChoice)
 	rates := []float32{20}
 	allocations := testing.AllocsPerRun(100, func() {
 		testkit.Must(t, s.Inputs[0].Set(rates...))
