@@ -98,7 +98,8 @@ func narrow(d *experiment.Description) (settings []string) {
 		case key == "train.batch":
 			value = fmt.Sprint(min(number(value), mostInBatch))
 		case last == "doses" && strings.Count(value, ",") > 0:
-			value = value[:strings.Index(value, ",")] + "]"
+			first, _, _ := strings.Cut(value, ",")
+			value = first + "]"
 		case share < 1 && (last == "size" || last == "indegree" || last == "outdegree"):
 			value = fmt.Sprintf("%.0f", math.Ceil(number(value)*share))
 		case share < 1 && strings.Contains(key, ".connect.") && slices.Contains([]string{"synapses", "total", "number"}, last):

@@ -38,15 +38,14 @@ func newCluster(t *testing.T, tables string) *cluster {
 	return &cluster{bin: bin, dir: filepath.Join(bin, "$(x); %a"), args: smallSweep(t, tables)}
 }
 
-func (c *cluster) execute(t *testing.T, status int, env []string, program string, args ...string) string {
+func (c *cluster) execute(t *testing.T, status int, env []string, program string, args ...string) {
 	t.Helper()
 	process := exec.CommandContext(t.Context(), program, args...)
-	process.Env = append(env, "ETASIM_TEST_MAIN=1", "CLUSTER="+c.bin, "PATH="+c.bin+":"+os.Getenv("PATH"))
+	process.Env = append([]string{"ETASIM_TEST_MAIN=1", "CLUSTER=" + c.bin, "PATH=" + c.bin + ":" + os.Getenv("PATH")}, env...)
 	printed, err := process.CombinedOutput()
 	if process.ProcessState.ExitCode() != status {
 		t.Fatalf("%s ended with %v, want %d:\n%s", program, err, status, printed)
 	}
-	return string(printed)
 }
 
 // submit returns the arguments that sbatch got, each on a line.
