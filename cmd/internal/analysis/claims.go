@@ -3,7 +3,6 @@ package analysis
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/etasim/etasim/cmd/internal/verdict"
@@ -65,7 +64,11 @@ func (b bound) every(what string, intervals []verdict.Interval) finding {
 	if shown == len(intervals) {
 		f.verdict = Holds
 	}
-	f.measured = fmt.Sprintf("%s: %s. Clearly %s %.3g in %d of %d.", what, strings.Join(means, ", "), b.side, b.value, shown, len(intervals))
+	f.measured = fmt.Sprintf("%s: %s. The claim needs %s %.3g", what, strings.Join(means, ", "), b.side, b.value)
+	if len(intervals) > 1 {
+		f.measured += fmt.Sprintf(", which is shown for %d of the %d", shown, len(intervals))
+	}
+	f.measured += "."
 	return f
 }
 
@@ -81,7 +84,7 @@ func (f finding) and(other finding) finding {
 // is finds whether a cascade has the wanted order.
 func (o Order) is(wanted string) finding {
 	if math.IsNaN(o.Tau) {
-		const needs = "An order needs a clear response in at least three layers, and in more than half. There is one in %d."
+		const needs = "Layers with a clear response: %d. An order needs three, and more than half of all."
 		return finding{fmt.Sprintf(needs, o.Layers), NotTested}
 	}
 	f := finding{verdict: Fails}
@@ -124,10 +127,11 @@ func vote(counts map[string]int) (tally, outcome string) {
 	seeds := counts[Holds] + counts[Fails] + counts[Inconclusive] + counts[NotTested]
 	var parts []string
 	for _, v := range []string{Holds, Fails, Inconclusive, NotTested} {
-		parts = append(parts, fmt.Sprintf("%s in %d", v, counts[v]))
+		if counts[v] > 0 {
+			parts = append(parts, fmt.Sprintf("%s in %d", v, counts[v]))
+		}
 	}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return strings.HasSuffix(part, " in 0") })
-	tally = fmt.Sprintf("%s, of %d seeds", strings.Join(parts, ", "), seeds)
+	tally = fmt.Sprintf("%s of %d seeds", strings.Join(parts, ", "), seeds)
 	switch {
 	case verdict.Most(counts[Holds], seeds):
 		return tally, Holds

@@ -61,7 +61,7 @@ type Digest struct {
 	// Layers has each one's suppression index at the end of the stimulus, and Suppression their mean.
 	Layers      map[string]float64 `json:"suppression_by_layer"`
 	Suppression float64            `json:"suppression"`
-	// Tau is that of the half-way times of each cascade that has an order to measure.
+	// Tau is that of the half-way times of divergence and of suppression, if they have an order to measure.
 	Tau map[string]float64 `json:"tau"`
 }
 
@@ -71,8 +71,9 @@ func digest(a *activity, orders []Order) *Digest {
 		d.Layers[a.layers[layer]] = index.Mean
 		d.Suppression += index.Mean / float64(len(a.layers))
 	}
-	for _, cascade := range []string{Divergence, Surprise, Suppression} {
-		if tau := find(orders, cascade, HalfRise).Tau; !math.IsNaN(tau) {
+	for _, cascade := range []string{Divergence, Suppression} {
+		tau := find(orders, cascade, HalfRise).Tau
+		if !math.IsNaN(tau) {
 			d.Tau[cascade] = tau
 		}
 	}

@@ -19,8 +19,11 @@ func (r *run) activity() Section {
 	if r.description.Analysis.Selection == "authors" {
 		selection = "As in the paper's figures, only correctly classified test stimuli are shown: with their true label (positive), and with their most surprising one (negative)."
 	}
-	s := Section{Title: "Activity", Text: []string{selection}, Figures: []figure.Figure{activityFigure(activity)}}
-	if iff, ok := r.description.Network.Shorthand.(*networks.IFF); ok && len(iff.Layers) == authors.Layers && len(activity) > 0 {
+	own := activityFigure(activity)
+	own.Caption += " " + selection
+	s := Section{Figures: []figure.Figure{own}}
+	iff, isIFF := r.description.Network.Shorthand.(*networks.IFF)
+	if isIFF && len(iff.Layers) == authors.Layers && len(activity) > 0 {
 		s.Figures = append(s.Figures, authorsFigure())
 	}
 	return s

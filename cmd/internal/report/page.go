@@ -76,7 +76,7 @@ func cutNotice(f *figure.Figure) string {
 }
 
 func verdictClass(cell string) string {
-	word, _, _ := strings.Cut(cell, " ")
+	word, _, _ := strings.Cut(strings.ReplaceAll(cell, ":", ""), " ")
 	if slices.Contains([]string{"holds", "fails", "yes", "no", "inconclusive", "bottom-up", "top-down", "neither", "higher", "lower", "equal"}, word) {
 		return word
 	}

@@ -155,7 +155,11 @@ func (s *Sweep) claims(settings []group) Section {
 				places[c.Claim] = len(t.Rows)
 				t.Add(append([]string{c.Section, c.Claim}, make([]string, len(settings))...)...)
 			}
-			t.Rows[places[c.Claim]][2+column] = c.Verdict + " (" + c.Measured + ")"
+			cell := c.Measured
+			if !strings.HasPrefix(cell, c.Verdict) {
+				cell = c.Verdict + ": " + cell
+			}
+			t.Rows[places[c.Claim]][2+column] = cell
 		}
 	}
 	return Section{Title: claimsTitle, Text: []string{severalNetworks}, Tables: []Table{t}}
