@@ -87,10 +87,13 @@ func armNotes(r *verdict.Results) []string {
 			optimizers = append(optimizers, o.Optimizer)
 		}
 	}
+	// A rule that is written as equations has no optimiser.
+	optimizers = slices.DeleteFunc(optimizers, func(name string) bool { return name == "" })
 	slices.Sort(optimizers)
+	means := cmp.Or(strings.Join(slices.Compact(optimizers), " or "), "their rule")
 	notes := []string{
 		fmt.Sprintf("On %s held-out stimuli, at the end of %s: means over %d seeds, with 95%% intervals.", r.Group, cmp.Or(r.Stage, "training"), r.Seeds),
-		fmt.Sprintf("The arms learn by %s, in batches of %d. At the fork they are equal by construction.", strings.Join(slices.Compact(optimizers), " or "), r.Batch),
+		fmt.Sprintf("The arms learn by %s, in batches of %d. At the fork they are equal by construction.", means, r.Batch),
 	}
 	if !hasNorms(r) {
 		return append(notes, "This run pooled the layers' surprise, and compared that at wrong labels over the whole readout window.")

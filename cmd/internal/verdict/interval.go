@@ -30,7 +30,7 @@ func (i Interval) Format(f fmt.State, verb rune) {
 	switch {
 	case math.IsNaN(i.Low):
 	case i.High-i.Low <= 1e-12*math.Abs(i.Mean):
-		fmt.Fprint(f, " [tied]")
+		fmt.Fprint(f, " [all equal]")
 	default:
 		fmt.Fprintf(f, " ["+number+", "+number+"]", i.Low, i.High)
 	}

@@ -161,3 +161,16 @@ func TestIntervalsStayWithinTheirRangeAndStillCover(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestEqualValuesArePrintedWithoutEnds(t *testing.T) {
+	for want, values := range map[string][]float64{
+		"0.1 [all equal]": {0.1, 0.1, 0.1},
+		"2.0 [-0.5, 4.5]": {1, 2, 3},
+		"1.0":             {1},
+	} {
+		got := fmt.Sprintf("%.1f", Mean(values))
+		if got != want {
+			t.Errorf("%v is printed as %q, want %q", values, got, want)
+		}
+	}
+}
