@@ -143,7 +143,7 @@ func TestNoClaimHoldsForANetworkTrainedOnNoise(t *testing.T) {
 		}
 	}
 	path := testkit.NPZ(t, map[string]any{"x_train": x, "y_train": y})
-	r := analyse(t, "cascade", "data.kind=npz", "data.path="+path, "network.layers=[24, 24, 24]", "train.epochs=5")
+	r := analyse(t, "cascade", "data.kind=npz", "data.path="+path, "network.layers=[24, 12, 12, 12, 12]", "train.epochs=5")
 	if len(r.Claims) == 0 || slices.ContainsFunc(r.Claims, func(c Claim) bool { return c.Verdict == Holds }) {
 		t.Errorf("%+v", r.Claims)
 	}

@@ -116,7 +116,7 @@ func TestDecodersMatchRidgeRegressionOnBadlyScaledFeatures(t *testing.T) {
 }
 
 func TestTheAnalysisMatchesRidgeRegressionOnATrainedNetwork(t *testing.T) {
-	x := testkit.Start(t, 1, "cascade", "network.layers=[48, 24, 24]", "analysis.probe=true",
+	x := testkit.Start(t, 1, "cascade", "network.layers=[48, 24, 24, 16, 16]", "analysis.probe=true",
 		"train.epochs=1", "data.validation=0", "data.train_limit=10000", "data.test_limit=500")
 	test, err := x.Run(t.Context())
 	testkit.Must(t, err)
