@@ -19,10 +19,14 @@ const ProgramBytes = 80e6
 // ProgramBytes, at any time of running or resuming it with so many workers.
 func PeakBytes(x *experiment.Experiment, workers int) int64 {
 	parts := x.Parts()
-	var running, kept int64
+	var running, kept, weightCopies int64
 	trunks := map[*experiment.Part]bool{}
 	for _, p := range parts {
 		running = max(running, runningBytes(x, p))
+		if p.Principal {
+			// It may write and hash its weights while a checkpoint is on its way to the disk.
+			weightCopies = p.StateBytes * 2 / 3
+		}
 		// A trunk's state waits for its arms, and that of the principal arm for the end.
 		if p.Trunk != nil && !trunks[p.Trunk] {
 			trunks[p.Trunk] = true
@@ -38,7 +42,7 @@ func PeakBytes(x *experiment.Experiment, workers int) int64 {
 		total += data.Bytes
 	}
 	// The command line collects garbage when it has grown to a tenth.
-	return total + total/10
+	return total + max(total/10, weightCopies)
 }
 
 // runningBytes adds to a part's networks the larger of a checkpoint and the analysis.
