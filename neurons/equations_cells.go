@@ -12,6 +12,9 @@ import (
 	"github.com/etasim/etasim/sim/tensor"
 )
 
+// instructionsPerLoad is how many of the machine's instructions take as long as touching a value does.
+const instructionsPerLoad = 12
+
 // equationCells is a population of [Equations] neurons.
 type equationCells struct {
 	*stepPlan
@@ -53,7 +56,7 @@ func newEquationCells(p *sim.Population, plan *stepPlan, modulators []string) *e
 	c.CheckStability(c.moving, c.h, c.least)
 	c.GuardTime(p.Component, fullest)
 	c.random = fullest.IsRandom() || start.IsRandom()
-	p.AddLoad(p.Size * fullest.Len() / 4)
+	p.AddLoad(p.Size * fullest.Len() / instructionsPerLoad)
 	p.Reserve(4 * int64(p.Size) * int64(fullest.FixedVectors()+start.FixedVectors()))
 	p.OnStart(func() {
 		c.stepper = c.bind(formula.Compile(c.stages(c.exists)...))

@@ -3,6 +3,7 @@ package formula
 import (
 	"math"
 
+	"github.com/etasim/etasim/internal/equations/machine"
 	"github.com/etasim/etasim/sim"
 )
 
@@ -67,7 +68,7 @@ type evaluation struct {
 
 // NewEvaluator prepares to compute some formulas.
 func NewEvaluator(roots ...*Node) *Evaluator {
-	e := &Evaluator{results: make([]float64, len(roots))}
+	e := &Evaluator{results: machine.Private[float64](len(roots))}
 	steps := map[*Node]int{}
 	mostArgs := 0
 	walk(roots, func(n *Node) {
@@ -82,8 +83,8 @@ func NewEvaluator(roots ...*Node) *Evaluator {
 	for _, root := range roots {
 		e.roots = append(e.roots, steps[root])
 	}
-	e.values = make([]float64, len(e.steps))
-	e.args = make([]float64, mostArgs)
+	e.values = machine.Private[float64](len(e.steps))
+	e.args = machine.Private[float64](mostArgs)
 	return e
 }
 

@@ -89,6 +89,7 @@ type Machine struct {
 	lengths  []int // of the caller's vectors
 	lists    bool
 	backward bool
+	_        [2 * tensor.Line]float32 // keeps machines on separate cache lines
 }
 
 // An opcode is four times the operation, plus these for the operands that are scalars.
@@ -97,9 +98,9 @@ const scalarA, scalarB = 1, 2
 // New returns a machine for a program.
 func New(p *Program) *Machine {
 	m := &Machine{
-		Scalars: tensor.Alloc(p.Scalars + 1),
-		vectors: make([]vector, p.Vectors+p.Temporaries+1),
-		lengths: make([]int, p.Vectors),
+		Scalars: Private[float32](p.Scalars + 1),
+		vectors: Private[vector](p.Vectors + p.Temporaries + 1),
+		lengths: Private[int](p.Vectors),
 	}
 	for i := range p.Temporaries {
 		m.vectors[p.Vectors+i].base = unsafe.Pointer(&tensor.Alloc(width)[0])
@@ -112,6 +113,12 @@ func New(p *Program) *Machine {
 	}
 	m.code = append(m.code, 4*uint32(end), 0, 0, 0)
 	return m
+}
+
+// Private returns n zeros that share no cache line with what other threads write.
+func Private[T any](n int) []T {
+	const margin = 2 * tensor.Line
+	return make([]T, n+2*margin)[margin : margin+n]
 }
 
 func encode(o Operand, scalarForm uint32) (form, offset uint32) {
