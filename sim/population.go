@@ -2,6 +2,7 @@ package sim
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/etasim/etasim/sim/tensor"
 )
@@ -100,6 +101,7 @@ func (p *Population) readDrive(dst []float32, row int) {
 // seal declares what depends on how others use the population.
 func (p *Population) seal() {
 	p.declareFrames()
+	p.discountRelays()
 	if !p.IsInput() && (p.Spiking == nil || p.IsDriven()) {
 		p.Matrix("drive", &p.Drive, p.Size, OneTrial)
 	}
@@ -142,6 +144,17 @@ func (p *Population) cut() {
 func (p *Population) AddLoad(cost int) {
 	p.cost += cost
 	p.load += cost
+}
+
+// relayDiscount divides the cost of a population that a [Relay] delivers to. One thread
+// fills the relay, so sharing the update moves it between cores, and pays only for more work.
+const relayDiscount = 4
+
+func (p *Population) discountRelays() {
+	relayed := func(from *Projection) bool { return from.Relay != nil }
+	if p.MaxRows == 1 && slices.ContainsFunc(p.Incoming, relayed) {
+		p.AddLoad(p.cost/relayDiscount - p.cost)
+	}
 }
 
 // IsInput reports whether the population is clamped from outside.

@@ -48,7 +48,8 @@ func (c *checker) fail(at span, format string, args ...any) Value {
 func (c *checker) check() Value {
 	v := c.value(c.root)
 	_, isConstant := v.Constant()
-	if !formula.Finite(v.Node) && !(isConstant && v.anyDimension && c.random == formula.ByLane) {
+	isBound := isConstant && v.anyDimension && c.random == formula.ByLane // a parameter may be inf
+	if !isBound && !formula.Finite(v.Node) {
 		return c.fail(c.span, "%v is not a finite number, or too large a one; is something divided by zero?", c.span)
 	}
 	return v

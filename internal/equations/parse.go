@@ -82,9 +82,10 @@ func mask(s span) (string, error) {
 		default:
 			masked.WriteString(word)
 		}
-		if word == "(" {
+		switch word {
+		case "(":
 			open = append(open, rest)
-		} else if word == ")" {
+		case ")":
 			open = open[:len(open)-1]
 		}
 		if len(open) > MaxNesting {
