@@ -63,7 +63,12 @@ func TestBuiltInRulesConform(t *testing.T) {
 }
 
 func TestBuiltInChannelsAndDisruptionsConform(t *testing.T) {
-	each(t, func(_ string, s modulators.Source) error { return conformance.Source(s) }, map[string][]string{
+	each(t, func(kind string, s modulators.Source) error {
+		if kind == "input" {
+			return nil // it has no trials to run in, and the tests of stepping stop and resume it
+		}
+		return conformance.Source(s)
+	}, map[string][]string{
 		"schedule": {`times=["1ms", "5ms"]`}, "spikes": {`population="layer1", amount=0.01`}, "surprise": {`population="layer2"`},
 		"reward": {`pre={population="layer1"}, post={population="layer1", index=1}`},
 	})
