@@ -69,7 +69,7 @@ func listing(points rows, columns ...string) Table {
 }
 
 func (s *Sweep) means(points rows) Table {
-	t := Table{Header: slices.Concat(s.Keys, []string{"seeds done"}, s.Measures)}
+	t := Table{Header: slices.Concat(s.Keys, []string{"points done"}, s.Measures)}
 	for _, setting := range points.by(s.Keys...) {
 		var cells []string
 		for _, key := range s.Keys {
