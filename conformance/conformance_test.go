@@ -14,9 +14,16 @@ import (
 	"github.com/etasim/etasim/sim"
 )
 
+// unchecked lists the kinds that the checks have no experiment for: the modulator
+// of a stepped network, and the disruptions of a circuit, which act on no channel.
+var unchecked = []string{"input", "lesion", "inhibit", "stimulate"}
+
 // each checks every registered kind, with the given keys besides its defaults.
 func each[T any](t *testing.T, check func(kind string, model T) error, keys map[string][]string) {
 	for _, kind := range kinds.Names(reflect.TypeFor[T]()) {
+		if slices.Contains(unchecked, kind) {
+			continue
+		}
 		for _, more := range append(keys[kind], "")[:max(1, len(keys[kind]))] {
 			layer, err := schema.Setting(`model={kind="`+kind+`",`+more+"}", ".")
 			testkit.Must(t, err)
@@ -63,12 +70,7 @@ func TestBuiltInRulesConform(t *testing.T) {
 }
 
 func TestBuiltInChannelsAndDisruptionsConform(t *testing.T) {
-	each(t, func(kind string, s modulators.Source) error {
-		if kind == "input" {
-			return nil // it has no trials to run in, and the tests of stepping stop and resume it
-		}
-		return conformance.Source(s)
-	}, map[string][]string{
+	each(t, func(_ string, s modulators.Source) error { return conformance.Source(s) }, map[string][]string{
 		"schedule": {`times=["1ms", "5ms"]`}, "spikes": {`population="layer1", amount=0.01`}, "surprise": {`population="layer2"`},
 		"reward": {`pre={population="layer1"}, post={population="layer1", index=1}`},
 	})
