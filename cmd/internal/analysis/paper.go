@@ -175,17 +175,20 @@ func (l *latent) openness() verdict.Interval {
 
 // claims concern layers 2 and 3, which the paper shows. They must be of one size.
 func (m *similarities) claims() []Claim {
-	var apart, together, leads []verdict.Interval
+	var apart, gaps, together, leads []verdict.Interval
 	for _, p := range m.pairs {
 		if p.lower == 1 {
 			apart = append(apart, m.trend(p.positive).at(0))
+			gaps = append(gaps, m.trend(p.positive).minus(m.trend(p.negative)).at(0))
 			together = append(together, m.trend(p.negative).at(0))
 			leads = append(leads, m.lead(p.negative).at(0))
 		}
 	}
 	const change = "The change of their cosine over the label's time"
 	return []Claim{
-		below(-leastCosine).every(change, apart).on("B", "With the true label, layers 2 and 3 grow less similar."),
+		// Layers also drift apart in an untrained network, whatever the label.
+		below(-leastCosine).every(change, apart).and(below(-leastCosine).every("That less the change with a wrong label", gaps)).
+			on("B", "With the true label, layers 2 and 3 grow less similar."),
 		above(leastCosine).every(change, together).on("B", "With a wrong label, layers 2 and 3 grow more similar."),
 		above(leastLead).every("The similarity difference", leads).on("B", "With a wrong label, layer 2 leads layer 3 late in the trial."),
 	}

@@ -67,7 +67,7 @@ func meanOf(i verdict.Interval) string { return known("%.2f", i.WithoutEnds()) }
 
 // layerAnswers has a sign for each layer, from the bottom.
 func layerAnswers(o *verdict.Outcome) string {
-	signs := map[verdict.Answer]string{verdict.Yes: "y", verdict.No: "n", verdict.Inconclusive: "?", verdict.Identical: "="}
+	signs := map[verdict.Answer]string{verdict.Yes: "y", verdict.No: "n", verdict.Inconclusive: "?", verdict.Identical: "=", verdict.NotTested: "–"}
 	var answers []string
 	for _, layer := range networks.Names(o.Layers) {
 		answers = append(answers, signs[o.Layers[layer].Supports])
@@ -106,7 +106,7 @@ func armNotes(r *verdict.Results) []string {
 		fmt.Sprintf("The three ratios are of norms of activity, to those in %s: early and late at a wrong label, and late at the true one.", r.Reference),
 		fmt.Sprintf("Yes means that suppression is lower by at least %g, and the early ratio within %g to %g.", verdict.LeastImpairment, 1/verdict.Margin, verdict.Margin),
 		"Those two intervals are paired by seed, and widened by Holm's correction.",
-		"By layer, from the bottom: y is yes, n is no, ? is inconclusive and = is identical.")
+		"By layer, from the bottom: y is yes, n is no, ? is inconclusive, = is identical and – is not tested. Doses get no verdict.")
 	if identical {
 		notes = append(notes, "An identical arm ended with the very weights and responses of the reference, so it tests nothing.")
 	}

@@ -17,6 +17,8 @@ const (
 	// Identical is for an arm that ended with the very weights and responses of
 	// the reference. It has disrupted nothing, and so tests nothing.
 	Identical Answer = "identical"
+	// NotTested stands for No where the reference has learned no suppression to impair.
+	NotTested Answer = "not tested"
 )
 
 const (
@@ -24,6 +26,8 @@ const (
 	Margin = 1.25
 	// LeastImpairment is the fall of the suppression index that counts as one.
 	LeastImpairment = 0.05
+	// leastLearned is the suppression that the reference must reach, for an arm to refute the prediction.
+	leastLearned = 0.1
 	// silence stands in for a norm of zero, which has no logarithm.
 	silence = 1e-6
 )
@@ -257,6 +261,9 @@ func decideAll(family []comparison) {
 		c.LateRatio = Mean(c.logRatios(func(p Probe) float64 { return p.LateUnexpected })).exp()
 		c.ExpectedRatio = Mean(c.logRatios(func(p Probe) float64 { return p.LateExpected })).exp()
 		c.Supports = decide(c.Difference, c.Ratio)
+		if c.Supports == No && Mean(c.reference.values(suppression)).Mean < leastLearned {
+			c.Supports = NotTested
+		}
 		if c.identical() {
 			c.Supports = Identical
 		}

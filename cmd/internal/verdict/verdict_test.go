@@ -33,7 +33,7 @@ func simulate(rng *rand.Rand, noise float64, effects ...effect) *Results {
 		for i, e := range append([]effect{{0, 1}}, effects...) {
 			probes = append(probes, Probe{
 				Seed: seed, Arm: fmt.Sprint(i), Group: All, Layer: "layer1", Weights: fmt.Sprint(i),
-				Suppression:     own/10 + e.difference + noise*rng.NormFloat64(),
+				Suppression:     0.5 + own/10 + e.difference + noise*rng.NormFloat64(),
 				EarlyUnexpected: e.ratio * math.Exp(own+noise*rng.NormFloat64()),
 			})
 		}
@@ -171,6 +171,16 @@ func TestEqualValuesArePrintedWithoutEnds(t *testing.T) {
 		got := fmt.Sprintf("%.1f", Mean(values))
 		if got != want {
 			t.Errorf("%v is printed as %q, want %q", values, got, want)
+		}
+	}
+}
+
+func TestAReferenceThatHasLearnedNothingRefutesNothing(t *testing.T) {
+	for learned, want := range map[float64]Answer{0.02: NotTested, 0.4: No} {
+		probes := slices.Concat(twoLayers("", "", 0, 0), twoLayers("intact", "a", learned, learned), twoLayers("sham", "bb", learned, learned))
+		got := Judge(probes, "", "intact").Arms["sham"].Supports
+		if got != want {
+			t.Errorf("against a suppression of %g the verdict is %q, want %q", learned, got, want)
 		}
 	}
 }
