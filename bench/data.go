@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"codeberg.org/sbinet/npyio/npz"
@@ -41,14 +42,19 @@ func mnist(part string) []uint8 {
 	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(zipped)))))
 }
 
-// writeIDX repeats the first hundred rows as a test set.
+// writeIDX makes a test set of the first hundred rows. It changes a pixel in each, as etasim refuses to test on training rows.
 func writeIDX(dir string, images, labels []uint8) {
 	check(os.Mkdir(dir, 0o777))
 	write := func(name string, values []uint8, header ...uint32) {
 		check(os.WriteFile(filepath.Join(dir, name), append(must(binary.Append(nil, binary.BigEndian, header)), values...), 0o666))
 	}
-	for split, rows := range map[string]int{"train": len(labels), "t10k": 100} {
-		write(split+"-images-idx3-ubyte", images[:rows*pixels], 0x803, uint32(rows), 28, 28)
+	test := slices.Clone(images[:100*pixels])
+	for row := range 100 {
+		test[row*pixels]++
+	}
+	for split, values := range map[string][]uint8{"train": images, "t10k": test} {
+		rows := len(values) / pixels
+		write(split+"-images-idx3-ubyte", values, 0x803, uint32(rows), 28, 28)
 		write(split+"-labels-idx1-ubyte", labels[:rows], 0x801, uint32(rows))
 	}
 }

@@ -123,7 +123,7 @@ func (d *Description) checkTestDisruptions(settings []string) error {
 	for _, setting := range settings {
 		// Any other mistake is reported when the settings are applied.
 		if layer, err := schema.Setting(setting, "."); err == nil {
-			schema.Decode(schema.Document{layer}, &chosen)
+			_ = schema.Decode(schema.Document{layer}, &chosen)
 		}
 	}
 	for _, name := range chosen.Disruptions {
